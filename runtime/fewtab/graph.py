@@ -1,0 +1,28 @@
+"""One ONNX graph, ready to run. This is the only module that imports onnxruntime."""
+
+import os
+from collections.abc import Mapping
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+
+import onnxruntime
+
+from fewtab.arrays import Array
+
+
+class Graph:
+    """Runs on one thread, holds no memory between calls, and may be shared between threads."""
+
+    def __init__(self, serialised: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # a pool spins between calls
+        options.enable_cpu_mem_arena = False  # an arena keeps its peak
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(serialised, options, ["CPUExecutionProvider"])
+        self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
+        self.outputs: list[str] = [value.name for value in self._session.get_outputs()]
+
+    def run(self, tensors: Mapping[str, Array]) -> dict[str, Array]:
+        """Run on those of `tensors` that the graph takes, and return every output by name."""
+        results = self._session.run(self.outputs, {name: tensors[name] for name in self.inputs})
+        return dict(zip(self.outputs, results, strict=True))

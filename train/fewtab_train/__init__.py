@@ -1,0 +1,1 @@
+"""Meta-training: networks, episodes, table sources and the training loop."""
