@@ -1,0 +1,1 @@
+"""Measurements that stay outside the wheel. Run each as `python -m benchmarks.NAME`."""
