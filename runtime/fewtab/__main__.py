@@ -1,0 +1,5 @@
+"""`python -m fewtab`."""
+
+from fewtab.cli import main
+
+main(prog_name="fewtab")
