@@ -14,3 +14,4 @@ class Table:
     family: str = ""  # tables of one family are never split between training and validation
     ordered: bool = False  # rows are in time order, as in a machine's log
     digest: str = ""  # identifies the source file's content; empty for a generated table
+    generated: bool = False

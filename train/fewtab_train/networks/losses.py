@@ -1,0 +1,26 @@
+"""Losses of each response of each episode, (B, J), averaged over its scored queries."""
+
+import torch
+from torch import Tensor
+
+from fewtab.student import DEGREES
+from fewtab_train.batch import Batch
+
+
+def squared_error(mean: Tensor, batch: Batch) -> Tensor:
+    """In units of the whole column's variance."""
+    return _over_queries((mean - batch.truth).square(), batch) * batch.unit.square()
+
+
+def student_surprise(mean: Tensor, spread: Tensor, batch: Batch) -> Tensor:
+    """The negative log-likelihood of a Student-t, up to a constant."""
+    tail = torch.log1p(((batch.truth - mean) / spread).square() / DEGREES)
+    return _over_queries(spread.log() + (DEGREES + 1) / 2 * tail, batch)
+
+
+def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
+    return _over_queries(-batch.truth * logits.log_softmax(-2), batch)
+
+
+def _over_queries(losses: Tensor, batch: Batch) -> Tensor:
+    return (losses.sum(-2) * batch.truth_mask).sum(-1) / batch.truth_mask.sum(-1).clamp(min=1)
