@@ -1,0 +1,45 @@
+"""Checkpoints: plain dictionaries with a format version, which load with `weights_only=True`.
+
+Each holds `weights`, and `about` to say what was trained. A `last.pt` also holds what resuming needs.
+"""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+from fewtab.storage import replace_atomically
+
+import fewtab_models
+from fewtab.errors import InputError
+
+FORMAT_VERSION = 1
+BEST, LAST = "best.pt", "last.pt"
+
+Checkpoint = dict[str, Any]
+
+
+def save_checkpoint(path: Path, content: Checkpoint) -> None:
+    with replace_atomically(path) as file:
+        torch.save({"format_version": FORMAT_VERSION, **content}, file)
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    try:
+        content: Checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        newer = content["format_version"] > FORMAT_VERSION
+    except (OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError, pickle.PickleError) as error:
+        raise InputError(f"{path} is damaged, or is not a fewtab checkpoint.") from error
+    if newer:
+        raise InputError(f"{path} has format version {content['format_version']}. Upgrade fewtab to read it.")
+    return content
+
+
+def find_checkpoint(source: str | Path) -> Path:
+    """The best checkpoint of a shipped model or of a run's folder, or `source` itself if it is a file."""
+    place = fewtab_models.folder(str(source)) if source in fewtab_models.NAMES else Path(source)
+    path = place if place.is_file() else place / BEST
+    if not path.is_file():
+        names = ", ".join(fewtab_models.NAMES)
+        raise InputError(f"'{source}' is neither a shipped model ({names}) nor a run's folder with a {BEST}.")
+    return path

@@ -1,0 +1,37 @@
+"""Each step's batch, which depends only on the seed, the step and the rank."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+Draw = Callable[[np.random.Generator], Any]
+
+
+@dataclass
+class Feed(Dataset[tuple[Any, int]]):
+    draw: Draw
+    seed: int
+    rank: int
+
+    def __getitem__(self, step: int) -> tuple[Any, int]:
+        rng = np.random.default_rng([self.seed, step, self.rank])
+        return self.draw(rng), int(rng.integers(2**63))
+
+    def batches(self, steps: range, device: torch.device, workers: int) -> Iterator[Any]:
+        """Yield the batches of `steps`, seeding dropout for each. Workers, if any, prepare them ahead."""
+        loader = DataLoader(self, batch_size=None, sampler=steps, num_workers=workers, collate_fn=_unchanged)
+        for batch, dropout_seed in loader:
+            if device.type == "cuda":
+                torch.cuda.manual_seed(dropout_seed)
+                yield batch.to(device)
+            else:
+                torch.default_generator.manual_seed(dropout_seed)
+                yield batch
+
+
+def _unchanged(item: Any) -> Any:
+    return item
