@@ -1,8 +1,11 @@
 """Options that mean the same in every command. Each is a decorator."""
 
 import csv
+import functools
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -54,3 +57,25 @@ task = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines instead of CSV.")
 plot = click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw the result (.png, .svg or .pdf).")
+
+_READING: dict[str, dict[str, Any]] = {
+    "separator": {"metavar": "CHARACTER", "help": "What separates the cells."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
+    "header": {"type": click.IntRange(0), "metavar": "LINE", "help": "The line with the names; 0 for none."},
+    "dates": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "The order of day, month and year."},
+    "encoding": {"metavar": "NAME", "help": "The text encoding."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+}
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that settle how a file is read. Those given reach the command as one dict, `reading`."""
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> None:
+        values = {name: arguments.pop(name) for name in _READING}
+        command(reading={name: value for name, value in values.items() if value is not None}, **arguments)
+
+    for name, settings in reversed(_READING.items()):
+        click.option(f"--{name}", **settings)(gathered)
+    return gathered
