@@ -1,0 +1,124 @@
+"""Predicting classes from a few rows."""
+
+import sys
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fewtab.arrays import Array, Floats, Indices
+from fewtab.labels import Classes, read_labels
+from fewtab.schema import Frame, Schema
+from fewtab.supervised import Supervised, folds
+from fewtab.task import ClassificationTask
+
+
+class HeldOutClasses(NamedTuple):
+    """Each support row of one label column as predicted without it; NaN where there is no answer."""
+
+    classes: Array  # (K,)
+    observed: Indices  # (N,), an index into classes, or -1 where the row has no label
+    probabilities: Floats  # (N, K)
+    baseline: Floats  # (N, K), the shares of the classes among the other rows
+
+
+class Classifier(Supervised):
+    """Predicts labels of any type. With a 2-D y, `classes_` and `predict_proba` give a list, one per column.
+
+    >>> classifier = Classifier().fit([[1.0], [1.2], [8.0], [8.5]], ["idle", "idle", "run", "run"])
+    >>> classifier.predict([[7.7]]).tolist()
+    ['run']
+    """
+
+    kind, capability = "Classifier", "classify"
+
+    def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
+        return read_labels(frame, column, schema)
+
+    def _learn(self) -> None:
+        names, cells = self.responses_.names, self.responses_.cells
+        self._classes = [Classes(name, labels) for name, labels in zip(names, cells, strict=True)]
+        self._codes = [classes.codes(labels) for classes, labels in zip(self._classes, cells, strict=True)]
+        self._require_values(np.array(self._codes).T >= 0)
+        self.tasks_ = [
+            ClassificationTask(
+                self.bundle_, self.support_.x[codes >= 0], codes[codes >= 0], len(classes.labels)
+            )
+            for classes, codes in zip(self._classes, self._codes, strict=True)
+        ]
+        self.classes_ = self._each([classes.labels for classes in self._classes])
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+        """Add rows, which may bring new classes. scikit-learn's `classes` is not needed, and is ignored."""
+        return super().partial_fit(X, y)
+
+    def _each(self, results: list[Any]) -> Any:
+        return results[0] if self.responses_.bare else results
+
+    def _probabilities(self, X: Any) -> list[Floats]:
+        queries = self.schema_.matrix(X)
+        return [task.probabilities(queries) for task in self.tasks_]
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probabilities (M, K), in the order of `classes_`."""
+        return self._each(self._probabilities(X))
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest labels, shaped like y."""
+        pairs = zip(self._probabilities(X), self._classes, strict=True)
+        columns: list[Array] = [classes.labels[chances.argmax(1)] for chances, classes in pairs]
+        if self.responses_.bare:
+            return columns[0]
+        mixed = len({column.dtype.kind for column in columns}) > 1
+        return np.stack(columns, 1, dtype=object if mixed else None)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of labelled rows in which every label given is predicted."""
+        predicted = np.array([chances.argmax(1) for chances in self._probabilities(X)])
+        truths = self._truths(y, predicted.shape[1])
+        codes = [classes.codes(labels) for classes, labels in zip(self._classes, truths, strict=True)]
+        gaps = np.array([[label is None for label in labels] for labels in truths], bool)
+        weights = ~gaps.all(0) * (1.0 if sample_weight is None else np.asarray(sample_weight, float))
+        return (
+            float(np.average(((predicted == codes) | gaps).all(0), weights=weights))
+            if weights.any()
+            else np.nan
+        )
+
+    def leave_one_out(self) -> list[HeldOutClasses]:
+        """For each label column, predict each support row from a new fit on the others.
+
+        Past 64 rows, ten folds stand in. A class that the other rows lack has probability 0.
+        """
+        x = self.support_.x
+        return [
+            self._held_out(x, c.labels, codes) for c, codes in zip(self._classes, self._codes, strict=True)
+        ]
+
+    def _held_out(self, x: Floats, classes: Array, codes: Indices) -> HeldOutClasses:
+        result = HeldOutClasses(classes, codes, *np.full((2, len(x), len(classes)), np.nan))
+        labelled = np.argsort(codes, kind="stable")[
+            np.count_nonzero(codes < 0) :
+        ]  # folds share out each class
+        for fold in folds(len(labelled)):
+            kept, held = labelled[~fold], labelled[fold]
+            present, kept_codes = np.unique(codes[kept], return_inverse=True)
+            task = ClassificationTask(self.bundle_, x[kept], kept_codes, len(present))
+            result.probabilities[held] = 0
+            result.probabilities[np.ix_(held, present)] = task.probabilities(x[held])
+            result.baseline[held] = np.bincount(codes[kept], minlength=len(classes)) / len(kept)
+        return result
+
+    @property
+    def attribute_vectors_(self) -> Any:
+        """The latent vectors V, for each of `schema_.attributes`."""
+        return self._each([task.attribute_vectors for task in self.tasks_])
+
+    @property
+    def response_vectors_(self) -> Any:
+        """The latent vectors C."""
+        return self._each([task.response_vectors for task in self.tasks_])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = sys.modules["sklearn.utils"].ClassifierTags()
+        return tags

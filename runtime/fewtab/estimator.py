@@ -1,0 +1,159 @@
+"""What Regressor, Classifier and Detector share: settings, support rows, saving and pickling."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from fewtab.arrays import Array, Bools
+from fewtab.bundle import Bundle, Model, open_bundle
+from fewtab.identity import model_record, reopen_model
+from fewtab.parameters import Parameters
+from fewtab.schema import Choices, Chosen, Codes, Frame, Schema, Support, as_response_frame
+from fewtab.schema.responses import Responses, pack, unpack
+
+if TYPE_CHECKING:
+    from fewtab.storage import Location
+
+
+class Estimator(Parameters, ABC):
+    """A subclass reads one column of y in `_read_response`, and makes its task in `_learn`.
+
+    `_learn` runs after `fit`, `partial_fit`, loading and unpickling, so nothing that it makes is stored.
+    """
+
+    kind: ClassVar[str]  # the name under which it is saved
+    capability: ClassVar[str]  # what it needs of a bundle
+
+    bundle_: Bundle
+    schema_: Schema
+    support_: Support
+    responses_: Responses
+
+    def __init__(
+        self,
+        model: Model = None,
+        *,
+        use: Chosen = None,
+        ignore: Chosen = (),
+        categorical: Chosen = (),
+        missing: Codes = (),
+        real: Codes = (),
+    ) -> None:
+        self.model, self.use, self.ignore, self.categorical = model, use, ignore, categorical
+        self.missing, self.real = missing, real
+
+    @abstractmethod
+    def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
+        """One column of y, as a new array of floats, or of objects with None for gaps."""
+
+    @abstractmethod
+    def _learn(self) -> None:
+        """Make the task from `bundle_`, `support_.x` and `responses_`, in new attributes."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from these rows alone. After an error, the estimator is as it was."""
+        bundle = open_bundle(self.model)
+        support = Support.learn(X, self._choices())
+        return self._adopt(bundle, support, self._read_responses(y, len(support.x), support.schema))
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add rows. The result is that of `fit` on all the rows so far."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        support = self.support_.extended(X, self._choices())
+        before, added = len(self.support_.x), len(support.x) - len(self.support_.x)
+        responses = self._read_responses(y, added, support.schema)
+        return self._adopt(self.bundle_, support, self.responses_.extended(responses, before, added))
+
+    def _choices(self) -> Choices:
+        return Choices(self.use, self.ignore, self.categorical, self.missing, self.real)
+
+    def _read_responses(self, y: Any, rows: int, schema: Schema) -> Responses:
+        if y is None:
+            return Responses([], [], bare=True, named=False)
+        frame, bare = as_response_frame(y)
+        Responses.check_size(frame, rows)
+        cells = [self._read_response(frame, column, schema) for column in range(len(frame.names))]
+        return Responses(frame.names, cells, bare, frame.named and not bare)
+
+    def _adopt(self, bundle: Bundle, support: Support, responses: Responses) -> Self:
+        bundle.require(self.capability)
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self), bundle_=bundle, support_=support, responses_=responses)
+        draft.schema_ = support.schema
+        draft._learn()
+        vars(self).update(vars(draft))
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "schema_" in vars(self)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.endswith("_") and not name.startswith("_") and not self.__sklearn_is_fitted__():
+                raise self._not_fitted()
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.columns)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.schema_.named:
+            raise AttributeError("The support's columns have no names.")
+        return np.array([column.name for column in self.schema_.columns], object)
+
+    def far_outside(self, X: Any) -> Bools:
+        """Which queries lie far outside the support's range in some column, or have an unseen category."""
+        return np.asarray(self.far_columns(X).any(1))
+
+    def far_columns(self, X: Any) -> Bools:
+        """The same, cell by cell: (M, one for each of `schema_.names`)."""
+        from fewtab.schema.ranges import far_cells
+
+        return far_cells(self.schema_, self.support_.x, self.schema_.matrix(X))
+
+    def save(self, path: "Location") -> None:
+        """Write the task to one file, atomically. `fewtab.load` opens it."""
+        from fewtab import storage
+
+        storage.save(path, self.kind, *self.to_saved())
+
+    def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays: dict[str, Array] = {}
+        settings = {name: _listed(value) for name, value in self.get_params().items() if name != "model"}
+        header = {
+            "model": model_record(self.bundle_),
+            "settings": settings,
+            "schema": self.schema_.to_json(),
+            "x": pack(self.support_.cells, "x", arrays),
+            "y": self.responses_._asdict() | {"cells": pack(self.responses_.cells, "y", arrays)},
+        }
+        return header, arrays
+
+    @classmethod
+    def from_saved(cls, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model = None) -> Self:
+        bundle = reopen_model(header["model"], model)
+        support = Support(Schema.from_json(header["schema"]), unpack(header["x"], arrays))
+        responses = Responses(**header["y"] | {"cells": unpack(header["y"]["cells"], arrays)})
+        return cls(model=bundle.source, **header["settings"])._adopt(bundle, support, responses)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if not self.__sklearn_is_fitted__():
+            return {"settings": self.get_params()}
+        fitted = model_record(self.bundle_), self.schema_, self.support_.cells, self.responses_
+        return {"settings": self.get_params(), "fitted": fitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["settings"])
+        if "fitted" in state:
+            record, schema, cells, responses = state["fitted"]
+            self._adopt(reopen_model(record), Support(schema, cells), responses)
+
+
+def _listed(setting: object) -> object:
+    return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str | dict) else setting

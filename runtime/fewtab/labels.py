@@ -1,0 +1,90 @@
+"""Class labels of any type, and their codes 0..K-1."""
+
+import warnings
+from collections import Counter
+from collections.abc import Hashable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fewtab.arrays import Array, Indices
+from fewtab.errors import InputError
+from fewtab.identity import Notice
+from fewtab.limits import MAX_CLASSES
+from fewtab.names import fold
+from fewtab.schema import Frame, Schema
+from fewtab.schema.codes import meaning
+from fewtab.schema.column import commonest_spelling
+
+
+def read_labels(frame: Frame, column: int, schema: Schema) -> Array:
+    """An object array of labels, with None where a row has none. 'None' and 'NA' may well be labels."""
+    labels, missing = frame.values(column), schema.cells.missing
+
+    def is_absent(label: Any) -> bool:
+        if isinstance(label, str):
+            return not label.strip() or (bool(missing) and meaning(label) in missing)
+        return label in missing
+
+    distinct = set(labels)
+    for infinite in distinct & {np.inf, -np.inf} - set(missing):
+        raise InputError(f"{frame.cell(labels.index(infinite), column)} is infinite. Correct it.")
+    absent = set(filter(is_absent, distinct))
+    return np.fromiter((None if label in absent else label for label in labels), object, len(labels))
+
+
+class Classes:
+    """The classes of one column of labels, sorted. Text is matched despite letter case and stray spaces."""
+
+    def __init__(self, name: str, labels: Array) -> None:
+        groups: dict[Hashable, Counter[Any]] = {}
+        for label, count in Counter(labels.tolist()).items():
+            if label is not None:
+                groups.setdefault(_key(label), Counter())[label] = count
+        if len(groups) > MAX_CLASSES:
+            raise InputError(
+                f"'{name}' has {len(groups):,} classes, and the limit is {MAX_CLASSES:,}. "
+                "To predict a number, use Regressor."
+            )
+        classes = sorted((_spelling(name, group) for group in groups.values()), key=_rank)
+        self._codes = {_key(label): code for code, label in enumerate(classes)}
+        self.labels = _typed(classes)
+
+    def codes(self, labels: Array) -> Indices:
+        """-1 for a gap or an unknown label."""
+        codes = {label: self._codes.get(_key(label), -1) for label in set(labels.tolist())}
+        return np.fromiter(map(codes.get, labels.tolist()), np.intp, len(labels))
+
+
+def _key(label: Hashable) -> Hashable:
+    return fold(label) if isinstance(label, str) else label
+
+
+def _spelling(name: str, spellings: Counter[Any]) -> Any:
+    if len(spellings) == 1:
+        return next(iter(spellings))
+    tidy = Counter(" ".join(label.split()) for label in spellings.elements())
+    chosen = commonest_spelling(tidy)
+    if len(tidy) > 1:
+        warnings.warn(
+            f"In '{name}', the labels {sorted(tidy)} are taken as one class, '{chosen}'.", Notice, 6
+        )
+    return chosen
+
+
+def _rank(label: object) -> tuple[Any, ...]:
+    return (0, label) if isinstance(label, Real) else (1, type(label).__name__, str(label))
+
+
+def _typed(classes: list[Any]) -> Array:
+    """An array of numpy's own type for the labels where one holds them unchanged, or else of objects."""
+    kinds = {
+        type(label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label)
+        for label in classes
+    }
+    if (len(kinds) == 1 and kinds <= {bool, int, float, str, np.datetime64}) or kinds == {int, float}:
+        typed = np.array(classes)
+        if list(typed) == classes:
+            return typed
+    return np.fromiter(classes, object, len(classes))

@@ -1,0 +1,21 @@
+"""Opening a saved task of any kind."""
+
+from typing import Any
+
+import fewtab
+from fewtab import storage
+from fewtab.bundle import Model
+from fewtab.errors import InputError
+
+KINDS = ("Classifier", "Detector", "Monitor", "Regressor", "ZeroShot")
+
+
+def load(path: storage.Location, model: Model = None) -> Any:
+    """Open what `save` wrote. If the task was fitted with your own bundle and that has moved, give `model`."""
+    saved = storage.read(path)
+    if saved.kind not in KINDS:
+        raise InputError(f"{path} holds a '{saved.kind}', which this fewtab does not know. Upgrade fewtab.")
+    try:
+        return getattr(fewtab, saved.kind).from_saved(saved.header, saved.arrays, model)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error

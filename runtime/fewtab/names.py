@@ -1,0 +1,43 @@
+"""Matching the names of columns despite letter case and stray spaces."""
+
+from collections.abc import Sequence
+
+from fewtab.errors import InputError
+
+
+def fold(name: object) -> str:
+    """The form in which names, categories and class labels are compared."""
+    return " ".join(str(name).split()).casefold()
+
+
+class Names:
+    """Finds columns by name. An exact spelling wins, so 'T' and 't' can be two columns."""
+
+    def __init__(self, names: Sequence[str], source: str = "X") -> None:
+        self._names, self._source = names, source
+        self._alike: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            self._alike.setdefault(fold(name), []).append(position)
+
+    def find(self, name: object) -> int | None:
+        alike = self._alike.get(fold(name), [])
+        found = [position for position in alike if self._names[position] == str(name)] or alike
+        if len(found) > 1:
+            both = " and ".join(f"'{self._names[position]}'" for position in found[:2])
+            raise InputError(f"{self._source} has several columns called '{name}': {both}. Rename one.")
+        return found[0] if found else None
+
+    def position(self, name: object, need: str = "") -> int:
+        """Like `find`, but an absent column is an error. `need` ends the clause 'which ...'."""
+        found = self.find(name)
+        if found is None:
+            raise self.absent(name, need)
+        return found
+
+    def absent(self, name: object, need: str = "") -> InputError:
+        from difflib import get_close_matches
+
+        clause = f", which {need}" if need else ""
+        closest = get_close_matches(fold(name), self._alike, n=1, cutoff=0)
+        hint = f" Closest: '{self._names[self._alike[closest[0]][0]]}'." if closest else ""
+        return InputError(f"{self._source} has no column '{name}'{clause}.{hint}")

@@ -1,0 +1,118 @@
+"""Predicting numbers from a few rows."""
+
+import sys
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Array, Floats
+from fewtab.errors import InputError
+from fewtab.schema import Frame, Schema
+from fewtab.schema.codes import read_codes, refuse_unnamed_codes
+from fewtab.student import half_width
+from fewtab.supervised import Supervised, folds
+from fewtab.task import RegressionTask
+
+
+class HeldOutNumbers(NamedTuple):
+    """Each support row as predicted without it. All are (N, J), and NaN where there is no answer."""
+
+    observed: Floats
+    predicted: Floats
+    spread: Floats  # the scale of a Student-t with 4 degrees of freedom; NaN if the model has no intervals
+    baseline: Floats  # the mean of the other rows
+
+
+class Regressor(Supervised):
+    """Predicts one or several numeric responses. `fit` runs the encoder once, and trains nothing.
+
+    >>> regressor = Regressor().fit([[1], [2], [3], [4], [5]], [10, 20, 30, 40, 50])
+    >>> round(regressor.predict([[3.5]])[0])
+    35
+    """
+
+    kind, capability = "Regressor", "regress"
+
+    def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
+        values = schema.cells.numbers(frame, column, "To predict classes, use Classifier.")
+        refuse_unnamed_codes(values[:, None], read_codes(self.real), lambda row, _: frame.cell(row, column))
+        return values
+
+    def _learn(self) -> None:
+        x, y = self.support_.x, np.array(self.responses_.cells).T
+        if not y.size or np.count_nonzero(gaps := np.isnan(y)):
+            self._require_values(~np.isnan(y))
+            x, y = x[~gaps.all(1)], y[~gaps.all(1)]
+        self.task_ = RegressionTask(self.bundle_, x, y)
+
+    def predict(self, X: Any) -> Floats:
+        """The predictions, shaped like y."""
+        queries = self.schema_.matrix(X)
+        mean = self.task_.mean(queries)
+        return mean[:, 0] if self.responses_.bare else mean
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """The low and high ends. They are infinite for a response that never varied in the support."""
+        return self.predict_with_interval(X, coverage)[1:]
+
+    def predict_with_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats, Floats]:
+        """The predictions and their intervals' low and high ends, in one pass."""
+        self.bundle_.require("intervals")
+        if not isinstance(coverage, float | Real) or not 0 < coverage < 1:
+            raise InputError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
+        mean, spread = self.task_.distribution(self.schema_.matrix(X))
+        if self.responses_.bare:
+            mean, spread = mean[:, 0], spread[:, 0]
+        half = half_width(float(coverage)) * spread
+        return mean, mean - half, mean + half
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared over the rows that have a value, averaged over the responses."""
+        predicted = self.task_.mean(self.schema_.matrix(X))
+        weights = np.ones(len(predicted)) if sample_weight is None else np.asarray(sample_weight, float)
+        pairs = zip(self._truths(y, len(predicted)), predicted.T, strict=True)
+        return float(np.mean([_r_squared(truth, guess, weights) for truth, guess in pairs]))
+
+    def leave_one_out(self) -> HeldOutNumbers:
+        """Predict each support row from a new fit on the others. Past 64 rows, ten folds stand in."""
+        x, y = self.support_.x, np.array(self.responses_.cells).T
+        result = HeldOutNumbers(y, *np.full((3, *y.shape), np.nan))
+        labelled = np.flatnonzero(~np.isnan(y).all(1))
+        for fold in folds(len(labelled)):
+            kept, held = labelled[~fold], labelled[fold]
+            known = np.flatnonzero(~np.isnan(y[kept]).all(0))
+            others, cells = y[np.ix_(kept, known)], np.ix_(held, known)
+            task = RegressionTask(self.bundle_, x[kept], others)
+            if "intervals" in self.bundle_.manifest["capabilities"]:
+                result.predicted[cells], result.spread[cells] = task.distribution(x[held])
+            else:
+                result.predicted[cells] = task.mean(x[held])
+            result.baseline[cells] = np.nanmean(others, 0)
+        return result
+
+    @property
+    def attribute_vectors_(self) -> Array:
+        """The latent vectors V: (J, I, D), for each response and each of `schema_.attributes`."""
+        return self.task_.attribute_vectors
+
+    @property
+    def response_vectors_(self) -> Array:
+        """The latent vectors C: (J, D)."""
+        return self.task_.response_vectors
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags = sys.modules["sklearn.utils"].RegressorTags()
+        return tags
+
+
+def _r_squared(truth: Floats, predicted: Floats, weights: Floats) -> float:
+    known = ~np.isnan(truth)
+    if not known.any():
+        return np.nan
+    truth, predicted, weights = truth[known], predicted[known], weights[known]
+    error = np.average((truth - predicted) ** 2, weights=weights)
+    if np.ptp(truth) == 0:
+        return float(error == 0)
+    return float(1 - error / np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights))

@@ -1,0 +1,98 @@
+"""Reading one column of a Frame as numbers, seconds or words, with the user's missing codes blanked."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.errors import InputError
+from fewtab.schema.codes import Code, as_stored, blank, meaning
+from fewtab.schema.frame import Frame
+
+EPOCH = np.datetime64(0, "s")
+CATEGORY_ADVICE = "If the column holds categories, name it in categorical= (--categorical)."
+
+
+def refuse_infinite(x: Floats, cell: Callable[[int, int], str]) -> None:
+    if np.count_nonzero(infinite := np.isinf(x)):
+        row, column = np.argwhere(infinite)[0].tolist()
+        raise InputError(
+            f"{cell(row, column)} is infinite. Correct it, or pass missing=['{x[row, column]}'] "
+            f"(--missing {x[row, column]}) to treat it as missing."
+        )
+
+
+class Cells:
+    def __init__(self, missing: Sequence[Code]) -> None:
+        self.missing, self.codes = list(missing), as_stored(missing)
+
+    def block(self, frame: Frame, positions: Sequence[int]) -> Floats:
+        """Some columns of an all-numeric frame, as a new array."""
+        assert frame.block is not None
+        x = blank(frame.block.take(positions, 1).astype(np.float64, copy=False), self.codes)
+        refuse_infinite(x, lambda row, column: frame.cell(row, positions[column]))
+        return x
+
+    def numbers(self, frame: Frame, column: int, advice: str = "") -> Floats:
+        values, stray = self._numbers(frame, column)
+        return self._checked(frame, column, values, stray, "a number", advice)
+
+    def numbers_or_words(self, frame: Frame, column: int) -> Array:
+        """Words, unless they look like stray ones among numbers."""
+        values, stray = self._numbers(frame, column)
+        if stray.any():
+            words = self.words(frame, column)
+            if not _are_stray(words[stray], words[~stray & ~np.isnan(values)]):
+                return words
+        return self._checked(frame, column, values, stray, "a number", CATEGORY_ADVICE)
+
+    def seconds(self, frame: Frame, column: int) -> Floats:
+        times, stray = frame.times(column)
+        return self._checked(frame, column, (times - EPOCH) / np.timedelta64(1, "s"), stray, "a time")
+
+    def words(self, frame: Frame, column: int) -> Array:
+        """An object array of text, with None for gaps."""
+        texts = frame.texts(column)
+        tidy = {text: self.word(text) for text in set(texts)}
+        return np.fromiter(map(tidy.get, texts), object, len(texts))
+
+    def word(self, text: str | None) -> str | None:
+        from fewtab.reading import is_missing
+
+        if text is None or is_missing(text, label=True) or (self.missing and meaning(text) in self.missing):
+            return None
+        return text.strip()
+
+    def _numbers(self, frame: Frame, column: int) -> tuple[Floats, Bools]:
+        """Numbers, with yes and no as 1 and 0, and a mask of the cells that are other words."""
+        values, stray = frame.numbers(column)
+        if stray.any():
+            words = self.words(frame, column)[stray].tolist()
+            known = {word: np.nan if word is None else meaning(word) for word in set(words)}
+            number = {word: value for word, value in known.items() if not isinstance(value, str)}
+            values, stray = values.copy(), stray.copy()
+            values[stray] = [number.get(word, np.nan) for word in words]
+            stray[stray] = [word not in number for word in words]
+        return blank(values, self.codes), stray
+
+    def _checked(
+        self, frame: Frame, column: int, values: Floats, stray: Bools, kind: str, advice: str = ""
+    ) -> Floats:
+        if stray.any():
+            row = int(stray.argmax())
+            word = str(frame.texts(column)[row]).strip()[:60]
+            raise InputError(
+                f"{frame.cell(row, column)} holds '{word}', which is not {kind}. Correct it, or pass "
+                f"missing=['{word}'] (--missing '{word}') if it means 'no reading'. {advice}".rstrip()
+            )
+        refuse_infinite(values[:, None], lambda row, _: frame.cell(row, column))
+        return values
+
+
+def _are_stray(words: Array, others: Array) -> bool:
+    """Whether the numbers match the words in count or in variety. Yes and no are no evidence."""
+    from fewtab.reading import parse_boolean
+
+    numbers = Counter(text for text in others if text and parse_boolean(text) is None)
+    return numbers.total() >= len(words) or len(numbers) >= len(set(words))

@@ -1,0 +1,126 @@
+"""Every form that X and y may take, turned into a Frame."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fewtab.arrays import Array
+from fewtab.errors import InputError
+from fewtab.names import fold
+from fewtab.schema.frame import NUMERIC, FileFrame, Frame
+
+FORMS = "a 2-D array, a list of rows, a mapping of columns, a list of dicts or a data frame"
+
+
+def as_frame(table: Any, source: str = "X") -> Frame:
+    if isinstance(table, np.ndarray):
+        return _from_array(table, source)
+    if isinstance(table, Mapping):
+        return _from_mapping(table, source)
+    if hasattr(table, "toarray"):
+        raise InputError(f"{source} is sparse, which is not supported. Pass {source}.toarray().")
+    if hasattr(table, "columns") and hasattr(table, "__len__"):
+        return _from_data_frame(table, source)
+    if hasattr(table, "__array__"):
+        return _from_array(np.asarray(table), source)
+    if _is_single(table):
+        hint = " Read a file with fewtab.read_table." if isinstance(table, str) else ""
+        raise InputError(f"{source} must be {FORMS}, not {type(table).__name__}.{hint}")
+    return _from_rows(list(table), source)
+
+
+def as_response_frame(y: Any) -> tuple[Frame, bool]:
+    """Like `as_frame`, but y may be one bare column. Also tells whether it was."""
+    if isinstance(y, np.ma.MaskedArray) or (isinstance(y, Iterable) and not _has_shape(y)):
+        y = y.tolist() if isinstance(y, np.ma.MaskedArray) else list(y)
+    elif hasattr(y, "__array__") and not hasattr(y, "shape"):
+        y = np.asarray(y)
+    if isinstance(y, list):
+        bare = all(map(_is_single, y))
+    else:
+        bare = len(getattr(y, "shape", ())) == 1 and not getattr(y.dtype, "names", None)
+    if not bare:
+        return as_frame(y, "y"), False
+    return Frame("y", [str(getattr(y, "name", None) or "y")], [y], len(y)), True
+
+
+def _has_shape(y: object) -> bool:
+    return isinstance(y, str | Mapping) or hasattr(y, "shape")
+
+
+def _is_single(value: object) -> bool:
+    return isinstance(value, str | bytes | np.generic) or not isinstance(value, Iterable)
+
+
+def _from_array(array: Array, source: str) -> Frame:
+    if array.dtype.names and array.ndim == 1:
+        return Frame(source, array.dtype.names, [array[name] for name in array.dtype.names], len(array))
+    if array.ndim != 2:
+        raise _not_two_dimensional(source, array.shape)
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.where(array.mask, np.nan if array.dtype.kind in NUMERIC else None, array.data)  # type: ignore[arg-type]
+    return Frame(source, None, np.asarray(array).T, len(array))
+
+
+def _not_two_dimensional(source: str, shape: tuple[int, ...]) -> InputError:
+    return InputError(
+        f"{source} must have rows and columns, but its shape is {shape}. "
+        "Reshape your data: [row] for one row, or reshape(-1, 1) for one column."
+    )
+
+
+def _from_mapping(table: Mapping[Any, Any], source: str) -> Frame:
+    reading = sys.modules.get("fewtab.reading")
+    if reading and isinstance(table, reading.Columns):
+        return FileFrame(table)
+    names, columns = list(map(str, table)), list(table.values())
+    if all(map(_is_single, columns)):
+        return Frame(source, names, [[cell] for cell in columns], 1)
+    columns = [[c] if _is_single(c) else c if hasattr(c, "__array__") else list(c) for c in columns]
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise InputError(
+                f"The columns of {source} differ in length: '{names[0]}' has {len(columns[0])} cells "
+                f"and '{name}' has {len(column)}."
+            )
+    return Frame(source, names, columns, len(columns[0]))
+
+
+def _from_data_frame(table: Any, source: str) -> Frame:
+    labels = list(getattr(table, "column_names", None) or table.columns)
+    columns = (
+        [column for _, column in table.items()] if hasattr(table, "items") else [table[n] for n in labels]
+    )
+    return Frame(source, list(map(str, labels)), columns, len(table))
+
+
+def _from_rows(rows: list[Any], source: str) -> Frame:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return _from_records(rows, source)
+    if any(map(_is_single, rows)):
+        raise _not_two_dimensional(source, (len(rows),))
+    if rows and all(hasattr(row, "keys") for row in rows):  # rows of pandas or sqlite3
+        return _from_records([dict(row) for row in rows], source)
+    for number, row in enumerate(rows):
+        if hasattr(row, "keys"):
+            raise InputError(f"{source}, row {number} (from 0) has named cells, and other rows have not.")
+        if len(row) != len(rows[0]):
+            raise InputError(f"{source}, row {number} (from 0) has {len(row)} cells, not {len(rows[0])}.")
+    names = getattr(rows[0], "_fields", None) if rows else None
+    return Frame(source, names, list(zip(*rows, strict=True)), len(rows))
+
+
+def _from_records(rows: Sequence[Mapping[Any, Any]], source: str) -> Frame:
+    """A key that a row lacks is a gap there. Spellings of a key that never share a row are one column."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    first: dict[str, Any] = {}
+    columns: dict[Any, list[Any]] = {}
+    for key in keys:
+        twin = first.setdefault(fold(key), key)
+        if twin == key or any(key in row and twin in row for row in rows):
+            columns[key] = [row.get(key) for row in rows]
+        else:
+            columns[twin] = [row.get(key, cell) for row, cell in zip(rows, columns[twin], strict=True)]
+    return Frame(source, list(map(str, columns)), list(columns.values()), len(rows))
