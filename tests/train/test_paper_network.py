@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from fewtab_train.batch import Batch, Queries, Support
-from fewtab_train.networks.deep_set import dropout_mask
+from fewtab_train.networks.deep_set import FeedForward, dropout_mask
 from fewtab_train.networks.paper import PaperNetwork
 
 
@@ -135,12 +135,22 @@ def test_the_task_axis_is_optional():
 def test_dropout_drops_a_tenth_and_follows_the_seed():
     units = torch.empty(500, 200)
     torch.manual_seed(0)
-    first, second = dropout_mask(units, 0.1), dropout_mask(units, 0.1)
-    assert (first == 0).float().mean() == pytest.approx(0.1, abs=0.005)
-    assert first.mean() == pytest.approx(1, abs=0.01)
-    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.002)
+    first, second = dropout_mask(units, 0.1).isinf(), dropout_mask(units, 0.1).isinf()
+    assert first.float().mean() == pytest.approx(0.1, abs=0.005)
+    assert (first & second).float().mean() == pytest.approx(0.01, abs=0.002)
     torch.manual_seed(0)
-    assert torch.equal(dropout_mask(units, 0.1), first)
+    assert torch.equal(dropout_mask(units, 0.1).isinf(), first)
+
+
+def test_dropout_gives_the_usual_values_and_gradients():
+    layers, x = FeedForward([4], 32, 3, dropout=0.25), torch.randn(50, 4, requires_grad=True)
+    torch.manual_seed(0)
+    first, second = (dropout_mask(torch.empty(50, 32), 0.25).isfinite() / 0.75 for _ in range(2))
+    usual = layers.last(layers.middle(layers.first[0](x).relu() * first).relu() * second)
+    torch.manual_seed(0)
+    fast = layers(x)
+    torch.testing.assert_close(fast, usual)
+    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), x) for y in (fast, usual)))
 
 
 def test_dropout_acts_in_training_only():

@@ -20,8 +20,7 @@ class DeepSet(nn.Module):
         weights = weights.unsqueeze(-1)
         pooled = (weights * self.f.hidden(*parts)).sum(axis - 1)
         # The last layer of f is linear, so it runs once on the sum instead of on every cell.
-        total = nn.functional.linear(pooled, self.f.last.weight) + weights.sum(axis - 1) * self.f.last.bias
-        result: Tensor = self.g(total)
+        result: Tensor = self.g(self.f.output(pooled) + (weights.sum(axis - 1) - 1) * self.f.last.bias)
         return result
 
 
@@ -37,30 +36,37 @@ class FeedForward(nn.Module):
         nn.init.kaiming_uniform_(self.last.weight, nonlinearity="linear")
 
     def forward(self, *parts: Tensor) -> Tensor:
-        result: Tensor = self.last(self.hidden(*parts))
-        return result
+        return self.output(self.hidden(*parts))
 
     def hidden(self, *parts: Tensor) -> Tensor:
         first, *others = (layer(part) for layer, part in zip(self.first, parts, strict=True))
-        return self._activate(self.middle(self._activate(sum(others, first))))
+        return self._activate(self._after_dropout(self.middle, self._activate(sum(others, first))))
+
+    def output(self, hidden: Tensor) -> Tensor:
+        return self._after_dropout(self.last, hidden)
 
     def _activate(self, units: Tensor) -> Tensor:
-        active = units.relu()
-        return active * dropout_mask(units, self.dropout) if self.training and self.dropout else active
+        """ReLU and dropout. A dropped unit is sent to minus infinity, which costs the backward pass nothing."""
+        return (units + dropout_mask(units, self.dropout)).relu_() if self.training else units.relu()
+
+    def _after_dropout(self, layer: nn.Linear, units: Tensor) -> Tensor:
+        """Dropout's rescaling goes on the weights, which are far fewer than the units."""
+        weight = layer.weight / (1 - self.dropout) if self.training else layer.weight
+        return nn.functional.linear(units, weight, layer.bias)
 
 
 def dropout_mask(units: Tensor, rate: float) -> Tensor:
-    """A random stretch of one long mask: drawing each afresh would take most of a training step."""
+    """-inf for each dropped unit, else 0: a random stretch of one long mask, since drawing it is slow."""
     size = units.numel()
-    masks = _long_mask(2 << max(size.bit_length(), 18), rate, units.device)
-    start = int(torch.randint(len(masks) - size, ()))
-    return masks[start : start + size].view(units.shape)
+    mask = _long_mask(2 << max(size.bit_length(), 17), rate, units.device)
+    start = int(torch.randint(len(mask) - size, ()))
+    return mask[start : start + size].view(units.shape)
 
 
 @lru_cache
 def _long_mask(size: int, rate: float, device: torch.device) -> Tensor:
-    kept = torch.rand(size, generator=torch.Generator().manual_seed(size)) >= rate
-    return (kept / (1 - rate)).to(device)
+    dropped = torch.rand(size, generator=torch.Generator().manual_seed(size)) < rate
+    return torch.where(dropped, -torch.inf, 0).to(device)
 
 
 def shares(mask: Tensor, axis: int) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor
 from fewtab_train.batch import Batch, Queries, Support
 from fewtab_train.networks.base import Network, Tensors
 from fewtab_train.networks.deep_set import DeepSet, FeedForward, shares
+from fewtab_train.networks.losses import cross_entropy, squared_error
 
 
 class PaperNetwork(Network):
@@ -38,8 +39,8 @@ class PaperNetwork(Network):
         z = self.embed(state, batch.queries.q)
         if batch.categorical:
             centres = prototypes(self.embed(state, batch.support.x.mT), batch.support)
-            return cross_entropy(class_logits(z, centres), batch)
-        return squared_error(self.respond(state, z), batch)
+            return cross_entropy(class_logits(z, centres), batch).mean()
+        return squared_error(self.respond(state, z), batch).mean()  # Eq. 7
 
     def infer(self, support: Support) -> Tensors:
         """The inference network of section 3.2.1."""
@@ -86,17 +87,3 @@ def class_logits(z: Tensor, centres: Tensor) -> Tensor:
     The square of z is left out: it is the same for every class, and would swamp the rest in a far-out query.
     """
     return 2 * centres @ z.mT.unsqueeze(-3) - centres.square().sum(-1, keepdim=True)
-
-
-def squared_error(mean: Tensor, batch: Batch) -> Tensor:
-    """Eq. 7, with each response in standard deviations of its whole column, as in the paper."""
-    errors = (mean - batch.truth).squeeze(-2) * batch.unit.unsqueeze(-1)
-    return _mean_over_tasks(errors.square(), batch)
-
-
-def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
-    return _mean_over_tasks(-(batch.truth * logits.log_softmax(-2)).sum(-2), batch)
-
-
-def _mean_over_tasks(losses: Tensor, batch: Batch) -> Tensor:
-    return (losses.flatten(-2) * shares(batch.truth_mask.flatten(-2), -1)).sum(-1).mean()
