@@ -1,0 +1,1 @@
+"""Anomaly detection from a few healthy rows. See docs/anomalies.md."""
