@@ -3,4 +3,5 @@
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
 MAX_RESPONSES = 1_000
-MAX_LINE_BYTES = 1 << 20
+MAX_LINE_LENGTH = 1 << 20  # characters
+MAX_CELL_LENGTH = 1 << 17  # characters: the csv module's own limit

@@ -1,11 +1,41 @@
 """What the text of one cell means."""
 
-MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a"])
-BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
+import re
+import unicodedata
+
+from fewtab.reading.options import Missing
+
+ALWAYS_MISSING = frozenset(
+    ["", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan", "nat", "null", "\\n"]
+    + ["#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
+    + ["1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)"]
+)
+# These can be classes: the fault "None", the polarity "-".
+MISSING = ALWAYS_MISSING | {"none", "nil", "missing", ".", "-", "--", "---", "----", "\u2013", "\u2014"}
+
+TRUE = ("true", "yes", "on", "t", "y", "wahr", "vrai", "verdadero", "ja")
+FALSE = ("false", "no", "off", "f", "n", "falsch", "faux", "falso", "nein")
+BOOLEANS = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?P<group>[{thousands}'\u2019 \xa0\u2009\u202f])\d{{3}}(?:(?P=group)\d{{3}})*"
+    fraction = rf"(?:[{decimal}]\d*)?"
+    plain = rf"(?:\d+{fraction}|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    return re.compile(rf"[-+]?(?:{plain}|{grouped}{fraction}|(?ai:inf|infinity))")
+
+
+NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def clean(text: str) -> str:
+    """Without padding, and with accents in their usual, composed form."""
+    return unicodedata.normalize("NFC", text.strip("\0").strip())
 
 
 def is_missing(text: str, *, label: bool = False) -> bool:
-    return text.strip().lower() in MISSING - ({"none", "-"} if label else set())
+    """Whether the cell says "no value". Among labels, words such as "None" are values."""
+    return text.strip().lower() in (ALWAYS_MISSING if label else MISSING)
 
 
 def parse_boolean(text: str) -> bool | None:
@@ -13,7 +43,26 @@ def parse_boolean(text: str) -> bool | None:
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
-    try:
-        return float(text.replace(decimal, "."))
-    except ValueError:
+    """The number that the cell spells with this decimal mark, thousands separators allowed."""
+    text = text.strip().replace("\u2212", "-")
+    match = NUMBERS[decimal].fullmatch(text)
+    if match is None:
         return None
+    if group := match["group"]:
+        text = text.replace(group, "")
+    return float(text.replace(",", "."))
+
+
+class Codes:
+    """The user's own spellings of missing. A number matches however it is written."""
+
+    def __init__(self, missing: Missing) -> None:
+        codes = [missing] if isinstance(missing, str) or not hasattr(missing, "__iter__") else missing
+        self.words = {clean(str(code)).lower() for code in codes}
+        numbers = (parse_number(word) or parse_number(word, ",") for word in self.words)
+        self.numbers = [number for number in numbers if number is not None]
+
+    def is_missing(self, text: str, *, label: bool = False) -> bool:
+        if is_missing(text, label=label):
+            return True
+        return bool(self.words) and (text.lower() in self.words or parse_number(text) in self.numbers)

@@ -1,9 +1,14 @@
 """The settings that decide how a table is read, where the file itself leaves a doubt."""
 
-from collections.abc import Sequence
+import codecs
+from collections.abc import Iterable
 from typing import TypedDict
 
-Missing = str | float | Sequence[str | float]
+from fewtab.errors import InputError
+
+Missing = str | float | Iterable[str | float]
+
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 
 class Options(TypedDict, total=False):
@@ -15,3 +20,25 @@ class Options(TypedDict, total=False):
     dates: str | None  # "dmy", "mdy" or "ymd"
     encoding: str | None
     sheet: str | None
+
+
+def checked(options: Options) -> Options:
+    """The options with the separator as a character, or an error for one that makes no sense."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise InputError(f"There is no option '{min(unknown)}'. Use {', '.join(Options.__annotations__)}.")
+    separator, header = options.get("separator"), options.get("header")
+    if separator is not None:
+        separator = SEPARATOR_NAMES.get(separator, separator)
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+            raise InputError(f"The separator must be one character, 'tab' or 'space', not {separator!r}.")
+    if options.get("decimal") not in (None, ".", ","):
+        raise InputError(f"The decimal mark must be '.' or ',', not {options['decimal']!r}.")
+    if options.get("dates") not in (None, "dmy", "mdy", "ymd"):
+        raise InputError(f"The order of dates must be dmy, mdy or ymd, not {options['dates']!r}.")
+    if header is not None and (not isinstance(header, int) or header < 0):
+        raise InputError(f"The header must be a line number, or 0 for none, not {header!r}.")
+    try:
+        codecs.lookup(options.get("encoding") or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {options['encoding']!r}. An example is cp1250.") from None
+    return {**options, "separator": separator}

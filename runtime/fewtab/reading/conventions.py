@@ -1,0 +1,152 @@
+"""A file's decimal mark and order of dates, learned from its cells, and its columns read under them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fewtab.arrays import Array
+from fewtab.errors import InputError
+from fewtab.reading.cells import BOOLEANS, Codes, clean, parse_number
+from fewtab.reading.numbers import Reading, number_readings
+from fewtab.reading.options import Missing, Options
+from fewtab.reading.packing import Cells, distinct
+from fewtab.reading.times import crosses_midnight, match_time, time_readings
+
+
+class AmbiguityError(InputError):
+    """A column reads in two ways. `row` is the first on which they differ."""
+
+    def __init__(self, message: str, option: str, row: int) -> None:
+        super().__init__(message)
+        self.option, self.row = option, row
+
+
+@dataclass
+class Choice:
+    """One convention. A column keeps the answer that it first got, so that all its chunks read alike."""
+
+    option: str
+    given: str | None
+    shown: set[str] = field(default_factory=set)  # what columns have proved
+    columns: dict[str, str] = field(default_factory=dict)
+
+    def choose(
+        self, name: str, cells: Cells, readings: dict[str, Reading], default: str | None = None
+    ) -> Reading:
+        """The reading that fits most cells, else the one that other columns proved, else the default."""
+        if known := self.given or self.columns.get(name):
+            return readings[known]
+        strays = {key: np.count_nonzero(reading.stray) for key, reading in readings.items()}
+        fitting = {key: readings[key] for key in readings if strays[key] == min(strays.values())}
+        choice, proved = next(iter(fitting)), len(fitting) == 1
+        if not proved:
+            if (row := _first_difference(list(fitting.values()))) is None:
+                return fitting[choice]
+            if len(shown := self.shown & fitting.keys()) == 1:
+                choice = shown.pop()
+            elif default:
+                choice = default
+            else:
+                raise self._ambiguity(name, cells[row].decode(), fitting, row)
+        if strays[choice] == 0:
+            self.columns[name] = choice
+            self.shown.update([choice] if proved else [])
+        return fitting[choice]
+
+    def _ambiguity(self, name: str, text: str, readings: dict[str, Reading], row: int) -> AmbiguityError:
+        ways = [f"{_show(each.values[row])} (--{self.option} {key})" for key, each in readings.items()]
+        column = f" in column '{name}'" if name else ""
+        message = f"'{text}'{column} is ambiguous: it could be {' or '.join(ways)}."
+        return AmbiguityError(
+            f"{message} Say which; read_table takes it as {self.option}=.", self.option, row
+        )
+
+
+def _first_difference(readings: list[Reading]) -> int | None:
+    first, *others = (reading.values for reading in readings)
+    for values in others:
+        differ = (values != first) & ~(np.isnan(values) & np.isnan(first))
+        if differ.any():
+            return int(differ.argmax())
+    return None
+
+
+def _show(value: np.generic) -> str:
+    return str(value.astype("M8[D]")) if isinstance(value, np.datetime64) else f"{value:.15g}"
+
+
+class Conventions:
+    """Turns columns of text into arrays. Each column teaches it something about the others."""
+
+    def __init__(self, missing: Missing, options: Options) -> None:
+        self.codes = Codes(missing)
+        self.decimal = Choice("decimal", options.get("decimal"))
+        self.dates = Choice("dates", options.get("dates"))
+        self.separator: str | None = None  # of the file; None where numbers were stored as numbers
+
+    def convert(self, columns: dict[str, Cells]) -> tuple[dict[str, Array], dict[str, AmbiguityError]]:
+        """Every column as the kind that all its cells fit. An ambiguous one stays text, with its doubt."""
+        arrays, doubts = {}, {}
+        for name, cells in columns.items():
+            with suppress(AmbiguityError):
+                arrays[name] = self.column(name, cells, assume=False)
+        for name in [name for name in columns if name not in arrays]:
+            try:
+                arrays[name] = self.column(name, columns[name])
+            except AmbiguityError as doubt:
+                arrays[name], doubts[name] = self.labels(columns[name]), doubt.with_traceback(None)
+        return {name: arrays[name] for name in columns}, doubts
+
+    def column(self, name: str, cells: Cells, assume: bool = True) -> Array:
+        texts = (clean(cell.decode()) for cell in cells)
+        first = next((text for text in texts if not self.codes.is_missing(text)), "0")
+        if parse_number(first) is not None or parse_number(first, ",") is not None:
+            reading = self.numbers(name, cells, assume)
+        elif match_time(first):
+            reading = self.times(name, cells)
+        elif first.lower() in BOOLEANS and (flags := self._booleans(cells)) is not None:
+            return flags
+        else:
+            return self.labels(cells)
+        return self.labels(cells) if reading.stray.any() else reading.values
+
+    def numbers(self, name: str, cells: Cells, assume: bool = True) -> Reading:
+        """With `assume`, 1.234 has a decimal point unless the file has decimal commas or semicolons."""
+        readings = number_readings(cells, self.codes)
+        point, comma = readings["."].values, readings[","].values
+        default = None
+        if (
+            (assume or self.separator is None)
+            and self.separator != ";"
+            and not (abs(point) > abs(comma)).any()
+        ):
+            default = "."
+            if self.separator is None and not self.decimal.given and not readings["."].stray.any():
+                return readings["."]
+        return self.decimal.choose(name, cells, readings, default)
+
+    def times(self, name: str, cells: Cells) -> Reading:
+        readings = time_readings(cells, self.codes)
+        try:
+            return self.dates.choose(name, cells, readings)
+        except AmbiguityError:
+            running = [key for key, each in readings.items() if crosses_midnight(each.values)]
+            if len(running) != 1 or readings[running[0]].stray.any():
+                raise
+            return self.dates.choose(name, cells, {running[0]: readings[running[0]]})
+
+    def labels(self, cells: Cells) -> Array:
+        texts, index = distinct(cells)
+        return np.array(
+            [None if self.codes.is_missing(text, label=True) else text for text in texts], object
+        )[index]
+
+    def _booleans(self, cells: Cells) -> Array | None:
+        texts, index = distinct(cells)
+        words = [None if self.codes.is_missing(text, label=True) else text.lower() for text in texts]
+        letters = {word for word in words if word and len(word) == 1}  # N alone may be north, F female
+        if not {*words} <= {*BOOLEANS, None} or letters not in (set(), {"y", "n"}, {"t", "f"}):
+            return None
+        flags = [BOOLEANS[word] if word else np.nan for word in words]
+        return np.array(flags, float if None in words else bool)[index]

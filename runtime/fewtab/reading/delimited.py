@@ -1,0 +1,98 @@
+"""The rows of delimited text, a block at a time."""
+
+from collections.abc import Iterator
+from itertools import chain, repeat
+
+import numpy as np
+
+from fewtab.arrays import Indices
+from fewtab.reading.kinds import WORD
+from fewtab.reading.layout import Layout, find_layout
+from fewtab.reading.options import Options
+from fewtab.reading.packing import Cells, pack
+from fewtab.reading.records import OpenQuoteError, Record, split_records, split_regular
+from fewtab.reading.table import Grid, Report
+
+TAIL = 50  # lines held back, among which a footer is looked for
+
+
+def delimited_grids(blocks: Iterator[str], report: Report, options: Options) -> Iterator[Grid]:
+    text = ""
+    while text.count("\n") <= TAIL + (options.get("header") or 0) and (block := next(blocks, "")):
+        text += block
+    layout = find_layout(text, report.source, report.conventions.codes, options)
+    report.header, report.first_line = layout.header, layout.first_line
+    if report.sheet is None:
+        report.conventions.separator = layout.separator
+
+    line, held = layout.first_line, text.split("\n", layout.first_line - 1)[-1]
+    for block in blocks:
+        grid, rest = _leading_rows(held, line, layout)
+        yield grid
+        line, held = line + held.count("\n", 0, len(held) - len(rest)), rest + block
+    grid, rest = _leading_rows(held, line, layout)
+    line += held.count("\n", 0, len(held) - len(rest))
+    records = list(split_records(rest, layout.separator, layout.source, line))
+    end = _footer_start(records, layout)
+    report.footer = [record.line for record in records[end:]]
+    yield join([grid, fit_records(records[:end], layout)])
+
+
+def join(grids: list[Grid]) -> Grid:
+    """One grid of all the rows. The last has every column; where an earlier one lacks it, it is empty."""
+    cells = {
+        name: np.concatenate(
+            [g.cells[name] if name in g.cells else np.zeros(len(g.lines), "S1") for g in grids]
+        )
+        for name in grids[-1].cells
+    }
+    return Grid(cells, np.concatenate([grid.lines for grid in grids]))
+
+
+def fit_records(records: list[Record], layout: Layout) -> Grid:
+    rows = {record.line: cells for record in records if (cells := layout.fit(record))}
+    columns = zip(*rows.values(), strict=True) if rows else [()] * len(layout.names)
+    return _without_repeats([pack(column) for column in columns], np.array([*rows], np.intp), layout)
+
+
+def _leading_rows(text: str, line: int, layout: Layout) -> tuple[Grid, str]:
+    """The rows of all but the last lines, and the text that is left."""
+    body, *tail = text.rsplit("\n", TAIL + 1)
+    if len(tail) <= TAIL:
+        return fit_records([], layout), text
+    body, width = text[: len(body) + 1], len(layout.names)
+    columns = split_regular(body, layout.separator)
+    if columns and len(columns) >= width and not any((extra != b"").any() for extra in columns[width:]):
+        return _without_repeats(columns[:width], line + np.arange(len(columns[0])), layout), text[len(body) :]
+    records: list[Record] = []
+    try:
+        records.extend(split_records(body, layout.separator, layout.source, line))
+    except OpenQuoteError as error:
+        return fit_records(records, layout), text.split("\n", error.line - line)[-1]
+    return fit_records(records, layout), text[len(body) :]
+
+
+def _without_repeats(columns: list[Cells], lines: Indices, layout: Layout) -> Grid:
+    """Leaves out empty rows, and the header and units where they come again."""
+    for cells in [[], *layout.repeatable]:
+        rows = np.flatnonzero(columns[0] == "".join(cells[:1]).encode())
+        for column, cell in zip(columns[1:], chain(cells[1:], repeat("")), strict=False):
+            if not len(rows):
+                break
+            rows = rows[column[rows] == cell.encode()]
+        if len(rows):
+            columns, lines = [np.delete(column, rows) for column in columns], np.delete(lines, rows)
+    return Grid(dict(zip(layout.names, columns, strict=True)), lines)
+
+
+def _footer_start(records: list[Record], layout: Layout) -> int:
+    """A footer starts with a note or a summary, and no row of data follows."""
+    profile, start = layout.profile, len(records)
+    for at in reversed(range(len(records))):
+        cells = records[at].cells
+        kinds = profile.kinds_of(cells)
+        if profile.is_footer(cells):
+            start = at
+        elif not profile.in_typed(kinds).startswith(WORD):
+            break
+    return start

@@ -1,0 +1,118 @@
+"""Reading a file or standard input, whole or in chunks."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, Unpack
+
+from fewtab.errors import InputError
+from fewtab.limits import MAX_LINE_LENGTH
+from fewtab.reading import formats
+from fewtab.reading.conventions import Conventions
+from fewtab.reading.decoding import Decoder, too_long
+from fewtab.reading.delimited import delimited_grids, join
+from fewtab.reading.json_lines import is_json, json_grids
+from fewtab.reading.options import Missing, Options, checked
+from fewtab.reading.table import Columns, Grid, Report
+from fewtab.reading.times import match_time
+
+BLOCK_BYTES = MAX_LINE_LENGTH  # so that only a block's first line can be too long
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+ARFF = re.compile(r"(?:\s*%.*\n)*+\s*@relation\s", re.IGNORECASE)
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+SAY_ENCODING = "If it is a table, name its encoding with --encoding (encoding= in Python)"
+
+
+def read_table(
+    path: str | os.PathLike[str], missing: Missing = (), *, defer: bool = False, **options: Unpack[Options]
+) -> Columns:
+    """Every column of a table file, by name. "-" is standard input.
+
+    `missing` names the codes that stand for no reading, such as -200. A column of ambiguous numbers (1,234)
+    is refused; with `defer` it stays text until it is used, as a column of ambiguous dates always does.
+    """
+    report = _report(path, missing, options)
+    table = Columns.read(join(list(_grids(path, report, options))), report)
+    if not defer:
+        table.check(name for name in table.doubts if not any(map(match_time, filter(None, table[name]))))
+    return table
+
+
+def read_chunks(
+    path: str | os.PathLike[str], missing: Missing = (), **options: Unpack[Options]
+) -> Iterator[Columns]:
+    """The rows of `read_table(defer=True)`, about a megabyte of them at a time. There is always a first chunk."""
+    report = _report(path, missing, options)
+    can_look_ahead = path != "-" and Path(path).is_file()
+    for grid in _grids(path, report, options):
+        chunk = Columns.read(grid, report)
+        if chunk.doubts and can_look_ahead:
+            can_look_ahead = False
+            for ahead in _grids(path, replace(report), options):  # until a later row settles the doubts
+                if not report.conventions.convert(ahead.cells)[1] and ahead.lines[-1:] > grid.lines[-1]:
+                    break
+            chunk = Columns.read(grid, report)
+        yield chunk
+
+
+def _report(path: str | os.PathLike[str], missing: Missing, options: Options) -> Report:
+    return Report(
+        "standard input" if path == "-" else os.fspath(path), Conventions(missing, checked(options))
+    )
+
+
+def _grids(path: str | os.PathLike[str], report: Report, options: Options) -> Iterator[Grid]:
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            yield from _by_format(file, report, checked(options))
+    except OSError as error:
+        raise InputError(f"{report.source} cannot be read: {error.strerror or error}.") from None
+
+
+def _by_format(file: BinaryIO, report: Report, options: Options) -> Iterator[Grid]:
+    """The content decides, since the names of files often mislead."""
+    start = file.read(BLOCK_BYTES)
+    if start.startswith((*WORKBOOKS, b"PAR1\x15")):
+        whole = file if file.seekable() else io.BytesIO(start + file.read())
+        whole.seek(0)
+        is_workbook = start.startswith(WORKBOOKS)
+        return (
+            formats.workbook_grids(whole, report, options)
+            if is_workbook
+            else formats.parquet_grids(whole, report)
+        )
+    blocks = _text_blocks(start, file, report, options)
+    first = next(blocks, "")
+    blocks = chain([first], blocks)
+    if len(CONTROL.findall(first[:200])) > len(first[:200]) / 10:
+        raise InputError(f"{report.source} is not text. {SAY_ENCODING}, such as utf-16-le, or unpack it.")
+    if is_json(first):
+        report.format = "JSON Lines"
+        return json_grids(blocks, report)
+    return (
+        formats.arff_grids(blocks, report) if ARFF.match(first) else delimited_grids(blocks, report, options)
+    )
+
+
+def _text_blocks(data: bytes, file: BinaryIO, report: Report, options: Options) -> Iterator[str]:
+    decoder, line = Decoder(options.get("encoding")), 1
+    while True:
+        following = file.read(BLOCK_BYTES)
+        try:
+            text = decoder.feed(data, final=not following)
+        except UnicodeError:
+            tried = options.get("encoding") or "UTF-8, UTF-16 or Windows-1252"
+            raise InputError(f"{report.source} is not {tried} text throughout. {SAY_ENCODING}.") from None
+        if text.find("\n") > MAX_LINE_LENGTH:
+            raise too_long(report.source, line)
+        report.encoding, line = decoder.encoding or "ascii", line + text.count("\n")
+        if text:
+            yield text
+        if not (data := following):
+            return

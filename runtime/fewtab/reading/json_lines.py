@@ -1,0 +1,78 @@
+"""JSON Lines: an object on each line, with nested names joined by points."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fewtab.errors import InputError
+from fewtab.reading.headers import check_width, unique_names
+from fewtab.reading.packing import pack
+from fewtab.reading.table import Grid, Report
+
+SPELLINGS = {None: "", True: "true", False: "false"}
+
+
+def is_json(text: str) -> bool:
+    return re.match(r'\s*(\[\s*)?\{\s*["}]', text) is not None
+
+
+def flatten(value: Any, prefix: str = "") -> dict[str, Any]:
+    """{"a": {"b": 1}, "c": [2, 3]} gives {"a.b": 1, "c.0": 2, "c.1": 3}."""
+    if not isinstance(value, dict | list):
+        return {prefix: value}
+    flat = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        name = f"{prefix}.{key}" if prefix else str(key)
+        if isinstance(item, dict | list):
+            flat.update(flatten(item, name))
+        else:
+            flat[name] = item
+    return flat
+
+
+class ObjectParser:
+    """Gives an object's cells as text, so that they follow the same rules as any other file's."""
+
+    def __init__(self, report: Report) -> None:
+        mark = report.conventions.decimal.given or "."
+        self._source = report.source
+        self._decode = json.JSONDecoder(
+            parse_float=str if mark == "." else lambda text: text.replace(".", mark),
+            parse_int=str,
+            parse_constant=str,
+        ).decode
+
+    def __call__(self, text: str, line: int) -> dict[str, str]:
+        try:
+            value = self._decode(text)
+            cells = flatten(value) if isinstance(value, dict) else None
+        except (ValueError, RecursionError):
+            cells = None
+        if cells is None:
+            raise InputError(
+                f"{self._source}, line {line} is not a JSON object. JSON Lines has one whole object on each line."
+            )
+        check_width(len(cells), f"{self._source}, line {line}")
+        return {name.strip(): SPELLINGS.get(cell, cell) for name, cell in cells.items()}
+
+
+def json_grids(blocks: Iterable[str], report: Report) -> Iterator[Grid]:
+    """A name that some objects lack is missing in their rows."""
+    parse, line = ObjectParser(report), 1
+    names: dict[str, str] = {}
+    for block in blocks:
+        lines = block.split("\n")[:-1]
+        rows = {at: parse(text, at) for at, text in enumerate(lines, line) if text.strip()}
+        for cells in rows.values():
+            names.update(cells)
+        line += len(lines)
+        yield objects_grid(rows, names, report.source)
+
+
+def objects_grid(rows: dict[int, dict[str, str]], keys: Collection[str], source: str) -> Grid:
+    names = unique_names(keys, source)
+    columns = [pack([cells.get(key, "") for cells in rows.values()]) for key in keys]
+    return Grid(dict(zip(names, columns, strict=True)), np.array([*rows], np.intp))

@@ -1,0 +1,53 @@
+"""A rough look at cells, enough to tell data from the text around it."""
+
+import re
+from functools import lru_cache
+
+from fewtab.reading.cells import is_missing, parse_number
+from fewtab.reading.times import match_time
+
+VALUE, WORD, GAP = "v", "w", "-"
+
+ONES = str.maketrans("0123456789", "1" * 10)
+CLOCK_OR_FLAG = re.compile(r"\d+:\d\d(:\d\d([.,:]\d+)?)?( ?[ap]m)?|true|false", re.IGNORECASE)
+UNIT = re.compile(
+    r"""[\[(].*[\])] | .*[°º%‰²³^µμ\ufffd].* | [-1] | (deg|degrees?)[ _]?\w* | \w{1,7}(/\w{1,7})+
+    | [kMGmunchd]?(m|g|s|l|L|A|V|W|Wh|Ah|VA|var|J|N|Nm|Pa|Hz|[oO]hms?|bar[ag]?|mol|S|B)[23]? | [CFKh]
+    | (?i: sec|min|hr|rpm|psi[ag]?|pp[mbt]|pct|mph|kph|gpm|lpm|cfm|ft|in|lbs?|lux|atm|mmhg|ntu|psu|rad|v[ad]c
+        | celsius|fahrenheit|kelvin|percent|text|units?|avg|smp|utc|(yy|dd|mm|hh)[-ymdhs/.: ]+
+        | (milli|kilo)?(second|minute|hour|volt|amp|ampere|watt|pascal|gram|met(er|re)|lit(er|re))s? )""",
+    re.VERBOSE,
+)
+
+
+def kinds_of(cells: list[str]) -> str:
+    """A letter for each cell: VALUE, WORD or GAP."""
+    return "".join([_kind(cell[:64].translate(ONES)) for cell in cells])
+
+
+@lru_cache(maxsize=4096)
+def _kind(shape: str) -> str:
+    if is_missing(shape):
+        return GAP
+    is_number = parse_number(shape) is not None or parse_number(shape, ",") is not None
+    return VALUE if is_number or match_time(shape) or CLOCK_OR_FLAG.fullmatch(shape) else WORD
+
+
+def is_remark(cells: list[str]) -> bool:
+    """A comment, or a detail such as "Serial number:,1234"."""
+    first, *others = cells
+    return first.startswith("# ") or (
+        first.endswith(":") and not any(cell.endswith(":") for cell in others[:1])
+    )
+
+
+def is_prose(cell: str) -> bool:
+    """Words or decoration, and not the remains of numbers or a time."""
+    return re.search(r"[^\W\d]{3}|^\D*$", cell) is not None
+
+
+def is_units(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return {*filled} != {"1"} and 2 * sum(
+        len(cell) < 64 and bool(UNIT.fullmatch(cell)) for cell in filled
+    ) > len(filled)

@@ -1,0 +1,150 @@
+"""The layout of delimited text, worked out from its first lines, and its rows checked against it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from fewtab.errors import InputError
+from fewtab.reading.cells import Codes
+from fewtab.reading.headers import (
+    HeaderDoubtError,
+    check_width,
+    find_header,
+    first_data,
+    second_header,
+    unique_names,
+)
+from fewtab.reading.kinds import WORD
+from fewtab.reading.options import Options
+from fewtab.reading.profile import Profile
+from fewtab.reading.records import OpenQuoteError, Record, split_records
+from fewtab.reading.separators import DECLARATION, find_separator
+
+GLANCE, HEAD = 50, 1000  # lines looked at: for a file that starts with its header, and for any other
+SAY_HEADER = (
+    "Give the line of the names with --header N, or --header 0 if there are none (header= in Python)."
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    source: str
+    separator: str
+    names: list[str]
+    header: int  # its line, or 0
+    first_line: int  # of the data
+    above: list[list[str]]  # the rows above the data, which a logger writes again when it restarts
+    profile: Profile
+
+    @cached_property
+    def repeatable(self) -> list[list[str]]:
+        """The rows above the data that no row of data could equal."""
+        profile = self.profile
+        return [cells for at, cells in enumerate(self.above) if WORD in profile.in_typed(profile.kinds[at])]
+
+    def fit(self, record: Record) -> list[str] | None:
+        """A cell for each name, or None for a comment or a repeated title."""
+        cells, width = record.cells, len(self.names)
+        if len(cells) == width:
+            return cells
+        if cells in self.above or (cells[0].startswith("#") and not cells[0][1:2].isdigit()):
+            return None
+        if len(cells) < min(self.profile.least, width) or any(cells[width:]):
+            count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
+            model = f"the header on line {self.header} has" if self.header else "the other rows have"
+            raise InputError(
+                f"{self.source}, line {record.line} has {count}, but {model} {width}. "
+                "Correct or remove that line, or set --separator or --header."
+            )
+        return cells[:width] + [""] * (width - len(cells))
+
+
+def find_layout(text: str, source: str, codes: Codes, options: Options) -> Layout:
+    """The layout of a file that starts with `text`."""
+    lines = text.split("\n", HEAD + (options.get("header") or 0))[:-1]
+    if len(lines) > GLANCE and not options.get("header"):
+        with suppress(InputError):
+            layout = _layout(lines[:GLANCE], source, codes, options)
+            if (layout.header, layout.first_line) == (1, 2) and layout.profile.data_rows > GLANCE // 2:
+                return layout
+    return _layout(lines, source, codes, options)
+
+
+def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> Layout:
+    text, given = "\n".join([*lines, ""]), options.get("header")
+    separator = options.get("separator") or find_separator(
+        "\n".join([*lines[max((given or 0) - 1, 0) :], ""])
+    )
+    records = _head_records(text, separator, source, max(given or 1, 2 if DECLARATION.match(text) else 1))
+    if given and (not records or records[0].line != given):
+        raise InputError(f"{source} has no names on line {given}. {SAY_HEADER}")
+    if not records:
+        raise InputError(f"{source} is empty. It needs a header and rows of data.")
+    profile = Profile(records, codes)
+    header = _header(profile, source) if given is None else 0 if given else None
+    first = first_data(profile, header)
+    if given is None and (second := second_header(profile, first)):
+        raise InputError(
+            f"{source}, line {records[second].line} looks like a second table's header. {SAY_HEADER}"
+        )
+
+    first_line = records[first].line if first < len(records) else len(lines) + 1
+    if header is None:
+        names = [""] * max(_filled_width(row) for row in profile.rows if len(row) == _width(profile))
+    else:
+        quoted = all(
+            line.startswith('"') for line in [lines[records[header].line - 1], *lines[first_line - 1 :][:1]]
+        )
+        names = _names(records[header], profile, separator, quoted, source)
+    header_line = 0 if header is None else records[header].line
+    return Layout(
+        source, separator, unique_names(names, source), header_line, first_line, profile.rows[:first], profile
+    )
+
+
+def _head_records(text: str, separator: str, source: str, start: int) -> list[Record]:
+    records: list[Record] = []
+    try:
+        for record in split_records(text.split("\n", start - 1)[-1], separator, source, start):
+            check_width(_filled_width(record.cells), source)
+            records.append(record)
+    except OpenQuoteError:  # it may close below the head
+        if not records:
+            raise
+    return records
+
+
+def _header(profile: Profile, source: str) -> int | None:
+    try:
+        return find_header(profile)
+    except HeaderDoubtError as doubt:
+        line = profile.lines[doubt.args[0]]
+        raise InputError(
+            f"{source}, line {line} is ambiguous: it could be the header (--header {line}) or a row of data "
+            "(--header 0). Say which; read_table takes it as header=."
+        ) from None
+
+
+def _names(header: Record, profile: Profile, separator: str, quoted: bool, source: str) -> list[str]:
+    """The header's cells, one for each column that has a name or data."""
+    names, needed = list(header.cells), profile.used[-1] + 1
+    if separator == " " and names[0] == "#" and len(names) > needed:
+        del names[0]
+    names[0] = re.sub(r"^#+ +(?!of )", "", names[0])
+    if quoted and len(names) == needed - 1:  # R gives its row names no name
+        names.insert(0, "")
+    if len(names) < needed or (separator == " " and len(names) > needed):
+        raise InputError(
+            f"{source}, line {header.line} has {len(names)} names, but line {profile.lines[profile.members[0]]} "
+            f"has {needed} cells. Are decimal commas splitting cells? If not: {SAY_HEADER}"
+        )
+    return names[: max(needed, _filled_width(names))]
+
+
+def _width(profile: Profile) -> int:
+    return len(profile.rows[profile.members[0]])
+
+
+def _filled_width(cells: list[str]) -> int:
+    return next((len(cells) - at for at, cell in enumerate(reversed(cells)) if cell), 0)

@@ -1,0 +1,65 @@
+"""Which character separates a file's cells."""
+
+import csv
+import re
+from typing import NamedTuple
+
+from fewtab.reading.kinds import VALUE, kinds_of
+from fewtab.reading.records import NO_SEPARATOR
+
+CANDIDATES = "\t;|,"  # those that are least likely to be part of a cell come first
+DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)  # Excel's first line
+
+
+class Trial(NamedTuple):
+    """What splitting the sample at one separator gives."""
+
+    separator: str
+    values: int  # characters that became numbers or times
+    split: int  # lines that it splits
+    headed: bool  # it splits a line of words too
+
+
+def find_separator(text: str) -> str:
+    """The separator that makes numbers and times of most of the text."""
+    if declared := DECLARATION.match(text):
+        return declared[1]
+    lines = [line[:2000] for line in text.split("\n") if line.strip()]
+    lines = lines[:20] + lines[20 :: len(lines) // 40 + 1]
+    best = Trial(NO_SEPARATOR, 0, 0, False)
+    for trial in (_try(lines, separator) for separator in CANDIDATES):
+        if (trial.values, trial.split) > (best.values, best.split):
+            rare = 2 * best.split < trial.split
+            best = trial if trial.headed or not best.headed or rare else best
+    spaces = _try([" ".join(line.split()) for line in lines], " ")
+    if spaces.values > 2 * best.values and (
+        2 * best.split < len(lines) or 2 * spaces.values > _length(lines)
+    ):
+        best = spaces if spaces.headed or 2 * spaces.values > _length(lines) else best
+    return NO_SEPARATOR if _is_one_column(lines, best) else best.separator
+
+
+def _try(lines: list[str], separator: str) -> Trial:
+    values, split, headed = 0, 0, False
+    for line in lines:
+        if separator in line:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if len(cells) > 1:
+                kinds = kinds_of([cell.strip() for cell in cells])
+                values += sum(len(cell) + 1 for cell, kind in zip(cells, kinds, strict=True) if kind == VALUE)
+                split, headed = split + 1, headed or VALUE not in kinds
+    return Trial(separator, values, split, headed)
+
+
+def _length(lines: list[str]) -> int:
+    return sum(len(" ".join(line.split())) for line in lines)
+
+
+def _is_one_column(lines: list[str], best: Trial) -> bool:
+    """Whole lines are values, under a name that the separator does not split: 1,5 under "flow"."""
+    kinds = kinds_of([line.strip(' "') for line in lines])
+    values = sum(len(line) + 1 for line, kind in zip(lines, kinds, strict=True) if kind == VALUE)
+    if not values:
+        return not best.values and 2 * best.split < len(lines) and best.separator not in lines[-1]
+    above = lines[max(kinds.index(VALUE) - 1, 0)]
+    return values >= best.values and (best.separator not in above or best.separator == " " or not best.values)

@@ -1,0 +1,134 @@
+"""What the reader returns: named arrays that remember their text and their place in the file."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Array, Indices
+from fewtab.errors import InputError
+from fewtab.reading.conventions import AmbiguityError, Conventions
+from fewtab.reading.numbers import Reading
+from fewtab.reading.options import SEPARATOR_NAMES
+from fewtab.reading.packing import Cells, pack
+
+
+class Grid(NamedTuple):
+    """Rows of a table, still as text."""
+
+    cells: dict[str, Cells]
+    lines: Indices
+
+
+@dataclass
+class Report:
+    """How a file was read. It fills in as reading goes on."""
+
+    source: str
+    conventions: Conventions
+    format: str = "delimited text"
+    unit: str = "line"  # what `Columns.lines` counts
+    encoding: str | None = None
+    sheet: str | None = None
+    header: int | None = None  # 0 if there is none
+    first_line: int | None = None
+    footer: list[int] = field(default_factory=list)  # lines below the table that were left out
+
+    def describe(self) -> dict[str, str]:
+        names = {character: name for name, character in reversed(SEPARATOR_NAMES.items())} | {"\0": "none"}
+        separator, decimal, dates = (
+            self.conventions.separator,
+            self.conventions.decimal,
+            self.conventions.dates,
+        )
+        facts = {
+            "format": self.format,
+            "sheet": self.sheet,
+            "encoding": self.encoding and self.encoding.replace("_", "-"),
+            "separator": separator and names.get(separator, separator),
+            "decimal mark": decimal.given or " and ".join(sorted({*decimal.columns.values()})),
+            "dates": dates.given or " and ".join(sorted({*dates.columns.values()})),
+            "header": "none" if self.header == 0 else self.header and f"{self.unit} {self.header}",
+            "data from": self.first_line and f"{self.unit} {self.first_line}",
+            "footer left out": self.footer and f"from {self.unit} {self.footer[0]}",
+        }
+        return {name: str(fact) for name, fact in facts.items() if fact}
+
+
+class Columns(dict[str, Array]):
+    """Column name -> float64 with NaN, datetime64 with NaT, bool, or object holding str and None.
+
+    An ambiguous column is text, and `doubts` holds the message for whoever wants to use it.
+    """
+
+    def __init__(self, arrays: dict[str, Array], grid: Grid, report: Report, doubts: dict[str, str]) -> None:
+        super().__init__(arrays)
+        self.report, self.doubts, self.source = report, doubts, report.source
+        self.lines, self.rows = grid.lines, len(grid.lines)
+        self._cells = grid.cells
+        self._arrays = arrays  # as read: the user may replace or add columns
+
+    @classmethod
+    def read(cls, grid: Grid, report: Report) -> "Columns":
+        arrays, doubts = report.conventions.convert(grid.cells)
+        table = cls(arrays, grid, report, {})
+        table.doubts = {name: table._message(doubt) for name, doubt in doubts.items()}
+        return table
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, {self.report.unit} {self.lines[row]}"
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse the first of these columns that is ambiguous."""
+        for name in names:
+            if name in self.doubts and self._is_as_read(name):
+                raise InputError(self.doubts[name])
+
+    def text(self, name: str) -> list[str]:
+        """The cells as they were written, less quotes and padding."""
+        return [cell.decode() for cell in self._text(name).tolist()]
+
+    def labels(self, name: str) -> Array:
+        """The column as text whatever it looks like, with None where it is missing."""
+        return self.report.conventions.labels(self._text(name))
+
+    def numbers(self, name: str) -> Reading:
+        """The column as numbers, and which cells are neither numbers nor missing."""
+        if self[name].dtype == np.float64:
+            return Reading(self[name], np.zeros(self.rows, bool))
+        return self._force(self.report.conventions.numbers, name)
+
+    def times(self, name: str) -> Reading:
+        """The column as times, and which cells are neither times nor missing."""
+        if self[name].dtype.kind == "M":
+            return Reading(self[name], np.zeros(self.rows, bool))
+        return self._force(self.report.conventions.times, name)
+
+    def take(self, rows: Array | slice) -> "Columns":
+        grid = Grid({name: self._text(name)[rows] for name in self}, self.lines[rows])
+        return Columns({name: np.asarray(self[name])[rows] for name in self}, grid, self.report, self.doubts)
+
+    def select(self, names: Iterable[str]) -> "Columns":
+        arrays = {name: self[name] for name in names}
+        grid = Grid({name: self._text(name) for name in arrays}, self.lines)
+        return Columns(
+            arrays, grid, self.report, {name: self.doubts[name] for name in self.doubts.keys() & arrays}
+        )
+
+    def _is_as_read(self, name: str) -> bool:
+        return name not in self or self[name] is self._arrays.get(name)
+
+    def _text(self, name: str) -> Cells:
+        if self._is_as_read(name):
+            return self._cells[name]
+        return pack("" if value is None else str(value) for value in self[name])
+
+    def _force(self, read: Callable[[str, Cells], Reading], name: str) -> Reading:
+        try:
+            return read(name, self._text(name))
+        except AmbiguityError as doubt:
+            raise InputError(self._message(doubt)) from None
+
+    def _message(self, doubt: AmbiguityError) -> str:
+        return f"{self.where(doubt.row)}: {doubt}"
