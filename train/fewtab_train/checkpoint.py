@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from fewtab.storage import replace_atomically
 
 import fewtab_models
 from fewtab.errors import InputError
+from fewtab.storage import replace_atomically
 
 FORMAT_VERSION = 1
 BEST, LAST = "best.pt", "last.pt"
@@ -35,11 +35,10 @@ def load_checkpoint(path: Path) -> Checkpoint:
     return content
 
 
-def find_checkpoint(source: str | Path) -> Path:
-    """The best checkpoint of a shipped model or of a run's folder, or `source` itself if it is a file."""
-    place = fewtab_models.folder(str(source)) if source in fewtab_models.NAMES else Path(source)
-    path = place if place.is_file() else place / BEST
-    if not path.is_file():
-        names = ", ".join(fewtab_models.NAMES)
-        raise InputError(f"'{source}' is neither a shipped model ({names}) nor a run's folder with a {BEST}.")
-    return path
+def find_checkpoint(source: str) -> Path:
+    """`source` if it is a file, else the best checkpoint of the run, or else the shipped model, of that name."""
+    shipped = [fewtab_models.folder(source) / BEST] if source in fewtab_models.NAMES else []
+    for path in filter(Path.is_file, [Path(source), Path(source, BEST), *shipped]):
+        return path
+    names = ", ".join(fewtab_models.NAMES)
+    raise InputError(f"'{source}' is neither a shipped model ({names}) nor a run's folder with a {BEST}.")

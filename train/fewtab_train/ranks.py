@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import distributed
 
+from fewtab.cli.console import tell
 from fewtab.errors import InputError
 
 T = TypeVar("T")
@@ -14,6 +15,11 @@ T = TypeVar("T")
 
 def rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def tell_once(message: str) -> None:
+    if rank() == 0:
+        tell(message)
 
 
 def from_first_rank(compute: Callable[[], T]) -> T:

@@ -11,8 +11,9 @@ from tqdm import tqdm
 from fewtab.errors import InputError
 from fewtab_train.checkpoint import BEST, LAST, Checkpoint, load_checkpoint, save_checkpoint
 from fewtab_train.learner import Learner
+from fewtab_train.settings import recipe_text
 
-PLOT = "loss.png"
+PLOT, RECIPE = "loss.png", "recipe.toml"
 SECONDS_BETWEEN_SAVES = 20
 
 
@@ -50,6 +51,8 @@ class Recorder:
         learner, history = self.learner, self.learner.history
         self.run.mkdir(parents=True, exist_ok=True)
         self._save(best=True)
+        if not (self.run / RECIPE).exists():  # one that is there may be the user's own
+            (self.run / RECIPE).write_text(recipe_text(self.about))
         if learner.step:
             print(f"Resuming {self.run} at step {learner.step}.", file=sys.stderr)
         pause = 0.2 if sys.stderr.isatty() else 30

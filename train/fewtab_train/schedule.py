@@ -1,9 +1,10 @@
 """How long and how fast to train: the [schedule] table of a recipe."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from fewtab.errors import InputError
+
+OPTIMISERS = ("adam", "adamw", "muon")
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Schedule:
     learning_rate: float = 2e-3
     warm_up: int = 100  # steps over which the rate rises from zero
     decay: float = 0.7  # the last share of the steps, over which it falls to zero; 0 keeps it constant
-    optimiser: Literal["adam", "adamw", "muon"] = "adamw"
+    optimiser: str = "adamw"
     weight_decay: float = 0.02  # of matrices only
     clip: float = 1.0  # the largest gradient norm; 0 for no limit
     average: float = 0.0  # the share of a moving average of the weights that each step keeps; 0 for none
@@ -21,6 +22,10 @@ class Schedule:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if self.optimiser not in OPTIMISERS:
+            raise InputError(
+                f"There is no optimiser '{self.optimiser}'. Choose from: {', '.join(OPTIMISERS)}."
+            )
         for name, value in vars(self).items():
             if name != "optimiser" and not 0 <= value < 2**63:
                 raise InputError(f"{name} is {value}, and must be a finite number, 0 or more.")

@@ -22,13 +22,22 @@ def network_class(architecture: str) -> type["Network"]:
     return found
 
 
+def build_network(
+    architecture: str, settings: Mapping[str, Any], weights: Mapping[str, Any] | None = None
+) -> "Network":
+    kind = network_class(architecture)
+    try:
+        network = kind(**settings)
+    except (ArithmeticError, AssertionError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot build the '{architecture}' network with {settings}: {error}") from error
+    try:
+        if weights is not None:
+            network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"The weights do not fit the '{architecture}' network with {settings}.") from error
+    return network
+
+
 def trained_network(checkpoint: Mapping[str, Any]) -> "Network":
     about = checkpoint["about"]
-    network = network_class(about["architecture"])(**about["network"])
-    try:
-        network.load_state_dict(checkpoint["weights"])
-    except RuntimeError as error:
-        raise InputError(
-            f"The checkpoint's weights do not fit the '{about['architecture']}' network."
-        ) from error
-    return network.eval()
+    return build_network(about["architecture"], about["network"], checkpoint["weights"]).eval()

@@ -1,0 +1,105 @@
+"""From a table as read to the numbers that episodes are drawn from, by the runtime's own schema."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fewtab.arrays import Array, Floats
+from fewtab.digest import table_digest
+from fewtab.errors import InputError
+from fewtab.names import Names, fold
+from fewtab.reading import Columns
+from fewtab.scaling import Scale
+from fewtab.schema import Choices, Support
+from fewtab.schema.codes import meaning
+from fewtab_train.table import Table
+
+LEAST_ROWS = 8
+RUNS, RUN_ROWS = 20, 500  # a longer table is cut to so many evenly spaced runs of so many rows
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The user's choice of columns. Tables differ, so a name applies to those that have it."""
+
+    target: str | None = None
+    label: str | None = None  # marks the faulty rows of a log in time order
+    use: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    missing: Sequence[float | str] = ()
+    real: Sequence[float | str] = ()
+
+    def table(self, columns: Columns) -> Table:
+        names = Names(list(columns), columns.source)
+        target, label = (
+            None if name is None else list(columns)[names.position(name, f"{option} names")]
+            for name, option in ((self.target, "--target"), (self.label, "--label"))
+        )
+        rows = columns if label is None else columns.take(_healthy(columns.labels(label)))
+        if rows.rows < LEAST_ROWS:
+            kind = "rows" if label is None else "healthy rows"
+            raise InputError(f"{columns.source} has {rows.rows} {kind}, and training needs {LEAST_ROWS}.")
+        support = self._learn(_shortened(rows), target, label)
+        used, values = support.schema.used, _codes(support)
+        response = support.schema.names.index(target) if target in support.schema.names else None
+        _check(values, response, target, columns.source)
+        return Table(
+            Path(columns.source).name,
+            values,
+            frozenset(at for at, column in enumerate(used) if column.kind == "category"),
+            response,
+            ordered=label is not None,
+            digest=table_digest(columns),
+        )
+
+    def _learn(self, columns: Columns, target: str | None, label: str | None) -> Support:
+        def among(chosen: Sequence[str]) -> list[str]:
+            return [name for name in chosen if Names(list(columns), columns.source).find(name) is not None]
+
+        use = among(self.use)
+        if self.use and not use:
+            raise InputError(f"{columns.source} has none of the columns that --use names.")
+        use += [target] if use and target else []
+        ignore = among(self.ignore) + ([label] if label else [])
+        return Support.learn(columns, Choices(use, ignore, among(self.categorical), self.missing, self.real))
+
+    def check_names(self, names: Collection[str]) -> None:
+        """A name that no table has is a slip."""
+        known = set(map(fold, names))
+        for option in ("use", "ignore", "categorical"):
+            for name in getattr(self, option):
+                if fold(name) not in known:
+                    raise Names(sorted(names), "The training data").absent(name, f"--{option} names")
+
+
+def _healthy(labels: Array) -> Array:
+    return np.array([label is not None and meaning(label) in (0, "normal") for label in labels], bool)
+
+
+def _shortened(columns: Columns) -> Columns:
+    if columns.rows <= RUNS * RUN_ROWS:
+        return columns
+    starts = np.linspace(0, columns.rows - RUN_ROWS, RUNS).astype(np.intp)
+    return columns.take((starts[:, None] + np.arange(RUN_ROWS)).ravel())
+
+
+def _codes(support: Support) -> Floats:
+    """The schema's matrix, with each one-hot block as one column of class codes."""
+    blocks = np.split(support.x, np.flatnonzero(np.diff(support.schema.owners)) + 1, axis=1)
+    return np.column_stack(
+        [
+            np.where(block.sum(1) == 1, block.argmax(1), np.nan) if column.kind == "category" else block
+            for column, block in zip(support.schema.used, blocks, strict=True)
+        ]
+    )
+
+
+def _check(values: Floats, response: int | None, target: str | None, source: str) -> None:
+    varies = Scale(values).varies
+    if target is not None and (response is None or not varies[response]):
+        raise InputError(f"{source} has nothing to learn in '{target}': it is constant, empty or free text.")
+    if varies.sum() < 2:
+        raise InputError(f"{source} needs two columns of numbers or categories that vary.")
