@@ -1,0 +1,50 @@
+# Each target sets up the environment that it needs, from Python 3.11 or newer. See docs/development.md.
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+REFERENCE_TESTS = tests/runtime/test_reference_outputs.py tests/runtime/test_properties.py
+
+.PHONY: demo test lint format test-install test-oldest test-aarch64 clean
+
+demo: .venv-demo/ready
+	@.venv-demo/bin/fewtab demo
+
+test: .venv/ready
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/ready
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+format: .venv/ready
+	.venv/bin/ruff check --fix
+	.venv/bin/ruff format
+
+test-install:
+	$(PYTHON) -m venv --clear .venv-build
+	.venv-build/bin/pip install --quiet build
+	rm -rf dist
+	.venv-build/bin/python -m build --quiet
+	PYTHON=$(PYTHON) .ci/installed "$(CURDIR)"/dist/*.whl
+	PYTHON=$(PYTHON) .ci/installed "git+file://$(CURDIR)"
+
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/pip install --quiet --editable . pytest $$(sed -n 's/^dependencies = //p' pyproject.toml | tr -d '[]",' | sed 's/>=/==/g')
+	.venv-oldest/bin/pytest $(REFERENCE_TESTS)
+
+test-aarch64:
+	PYTHON=$(PYTHON) .ci/aarch64 $(REFERENCE_TESTS)
+
+clean:
+	rm -rf .venv .venv-* dist .mypy_cache .pytest_cache .ruff_cache
+
+.venv-demo/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet $(TORCH) --editable ".[dev]"
+	touch $@
