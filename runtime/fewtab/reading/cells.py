@@ -3,12 +3,15 @@
 import re
 import unicodedata
 
+import numpy as np
+
+from fewtab.arrays import Bools
 from fewtab.reading.options import Missing
 
-ALWAYS_MISSING = frozenset(
-    ["", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan", "nat", "null", "\\n"]
-    + ["#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
-    + ["1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)"]
+ALWAYS_MISSING = (
+    {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan", "nat", "null", "\\n"}
+    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}  # spreadsheets
+    | {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)"}  # C on Windows
 )
 # These can be classes: the fault "None", the polarity "-".
 MISSING = ALWAYS_MISSING | {"none", "nil", "missing", ".", "-", "--", "---", "----", "\u2013", "\u2014"}
@@ -30,7 +33,7 @@ NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 def clean(text: str) -> str:
     """Without padding, and with accents in their usual, composed form."""
-    return unicodedata.normalize("NFC", text.strip("\0").strip())
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def is_missing(text: str, *, label: bool = False) -> bool:
@@ -62,7 +65,10 @@ class Codes:
         numbers = (parse_number(word) or parse_number(word, ",") for word in self.words)
         self.numbers = [number for number in numbers if number is not None]
 
-    def is_missing(self, text: str, *, label: bool = False) -> bool:
-        if is_missing(text, label=label):
-            return True
-        return bool(self.words) and (text.lower() in self.words or parse_number(text) in self.numbers)
+    def gaps(self, texts: list[str], *, label: bool = False) -> Bools:
+        """Which of these clean texts are missing."""
+        words = self.words | (ALWAYS_MISSING if label else MISSING)
+        gaps = np.fromiter(map(words.__contains__, map(str.lower, texts)), bool, len(texts))
+        if self.numbers:
+            gaps |= np.array([parse_number(text) in self.numbers for text in texts], bool)
+        return gaps

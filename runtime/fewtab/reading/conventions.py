@@ -7,7 +7,7 @@ import numpy as np
 
 from fewtab.arrays import Array
 from fewtab.errors import InputError
-from fewtab.reading.cells import BOOLEANS, Codes, clean, parse_number
+from fewtab.reading.cells import BOOLEANS, Codes, parse_number
 from fewtab.reading.numbers import Reading, number_readings
 from fewtab.reading.options import Missing, Options
 from fewtab.reading.packing import Cells, distinct
@@ -99,8 +99,7 @@ class Conventions:
         return {name: arrays[name] for name in columns}, doubts
 
     def column(self, name: str, cells: Cells, assume: bool = True) -> Array:
-        texts = (clean(cell.decode()) for cell in cells)
-        first = next((text for text in texts if not self.codes.is_missing(text)), "0")
+        first = self._first_filled(cells)
         if parse_number(first) is not None or parse_number(first, ",") is not None:
             reading = self.numbers(name, cells, assume)
         elif match_time(first):
@@ -112,19 +111,17 @@ class Conventions:
         return self.labels(cells) if reading.stray.any() else reading.values
 
     def numbers(self, name: str, cells: Cells, assume: bool = True) -> Reading:
-        """With `assume`, 1.234 has a decimal point unless the file has decimal commas or semicolons."""
+        """1.234 has a decimal point unless the file has decimal commas or semicolons.
+
+        Without `assume` it is ambiguous, since a column that is still to be read may show such commas.
+        """
         readings = number_readings(cells, self.codes)
-        point, comma = readings["."].values, readings[","].values
-        default = None
-        if (
-            (assume or self.separator is None)
-            and self.separator != ";"
-            and not (abs(point) > abs(comma)).any()
-        ):
-            default = "."
-            if self.separator is None and not self.decimal.given and not readings["."].stray.any():
-                return readings["."]
-        return self.decimal.choose(name, cells, readings, default)
+        point, comma = readings["."], readings[","]
+        if self.separator == ";" or (abs(point.values) > abs(comma.values)).any():  # 1,234 has no default
+            return self.decimal.choose(name, cells, readings)
+        if self.separator is None and not self.decimal.given and not point.stray.any():
+            return point
+        return self.decimal.choose(name, cells, readings, "." if assume else None)
 
     def times(self, name: str, cells: Cells) -> Reading:
         readings = time_readings(cells, self.codes)
@@ -138,15 +135,23 @@ class Conventions:
 
     def labels(self, cells: Cells) -> Array:
         texts, index = distinct(cells)
-        return np.array(
-            [None if self.codes.is_missing(text, label=True) else text for text in texts], object
-        )[index]
+        labels = np.fromiter(texts, object, len(texts))
+        labels[self.codes.gaps(texts, label=True)] = None
+        return labels[index]
+
+    def _first_filled(self, cells: Cells) -> str:
+        for start in range(0, len(cells), 256):
+            texts = distinct(cells[start : start + 256])[0]
+            if not (gaps := self.codes.gaps(texts)).all():
+                return texts[gaps.argmin()]
+        return "0"  # an empty column is one of numbers
 
     def _booleans(self, cells: Cells) -> Array | None:
         texts, index = distinct(cells)
-        words = [None if self.codes.is_missing(text, label=True) else text.lower() for text in texts]
-        letters = {word for word in words if word and len(word) == 1}  # N alone may be north, F female
-        if not {*words} <= {*BOOLEANS, None} or letters not in (set(), {"y", "n"}, {"t", "f"}):
+        gaps = self.codes.gaps(texts, label=True)
+        words = {text.lower() for text, gap in zip(texts, gaps, strict=True) if not gap}
+        letters = {word for word in words if len(word) == 1}  # N alone may be north, F female
+        if not words <= BOOLEANS.keys() or letters not in (set(), {"y", "n"}, {"t", "f"}):
             return None
-        flags = [BOOLEANS[word] if word else np.nan for word in words]
-        return np.array(flags, float if None in words else bool)[index]
+        flags = np.array([BOOLEANS.get(text.lower(), False) for text in texts])
+        return (np.where(gaps, np.nan, flags) if gaps.any() else flags)[index]

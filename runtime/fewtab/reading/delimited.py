@@ -25,13 +25,11 @@ def delimited_grids(blocks: Iterator[str], report: Report, options: Options) -> 
     if report.sheet is None:
         report.conventions.separator = layout.separator
 
-    line, held = layout.first_line, text.split("\n", layout.first_line - 1)[-1]
+    line, rest = layout.first_line, text.split("\n", layout.first_line - 1)[-1]
+    grid, rest, line = _leading_rows(rest, line, layout)
     for block in blocks:
-        grid, rest = _leading_rows(held, line, layout)
         yield grid
-        line, held = line + held.count("\n", 0, len(held) - len(rest)), rest + block
-    grid, rest = _leading_rows(held, line, layout)
-    line += held.count("\n", 0, len(held) - len(rest))
+        grid, rest, line = _leading_rows(rest + block, line, layout)
     records = list(split_records(rest, layout.separator, layout.source, line))
     end = _footer_start(records, layout)
     report.footer = [record.line for record in records[end:]]
@@ -55,21 +53,22 @@ def fit_records(records: list[Record], layout: Layout) -> Grid:
     return _without_repeats([pack(column) for column in columns], np.array([*rows], np.intp), layout)
 
 
-def _leading_rows(text: str, line: int, layout: Layout) -> tuple[Grid, str]:
-    """The rows of all but the last lines, and the text that is left."""
+def _leading_rows(text: str, line: int, layout: Layout) -> tuple[Grid, str, int]:
+    """The rows of all but the last lines, the text that is left, and the line at which that starts."""
     body, *tail = text.rsplit("\n", TAIL + 1)
     if len(tail) <= TAIL:
-        return fit_records([], layout), text
-    body, width = text[: len(body) + 1], len(layout.names)
+        return fit_records([], layout), text, line
+    body, rest, width = body + "\n", "\n".join(tail), len(layout.names)
     columns = split_regular(body, layout.separator)
     if columns and len(columns) >= width and not any((extra != b"").any() for extra in columns[width:]):
-        return _without_repeats(columns[:width], line + np.arange(len(columns[0])), layout), text[len(body) :]
+        end = line + len(columns[0])
+        return _without_repeats(columns[:width], np.arange(line, end), layout), rest, end
     records: list[Record] = []
     try:
         records.extend(split_records(body, layout.separator, layout.source, line))
     except OpenQuoteError as error:
-        return fit_records(records, layout), text.split("\n", error.line - line)[-1]
-    return fit_records(records, layout), text[len(body) :]
+        return fit_records(records, layout), text.split("\n", error.line - line)[-1], error.line
+    return fit_records(records, layout), rest, line + body.count("\n")
 
 
 def _without_repeats(columns: list[Cells], lines: Indices, layout: Layout) -> Grid:

@@ -32,7 +32,8 @@ def workbook_grids(file: BinaryIO, report: Report, options: Options) -> Iterator
             raise InputError(
                 f"{report.source} has no sheet '{wanted}'. It has: {', '.join(book.sheet_names)}."
             )
-        sheets = map(book.get_sheet_by_name, book.sheet_names if wanted is None else [wanted])
+        names = book.sheet_names if wanted is None else [wanted]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheet = next((sheet for sheet in sheets if sheet.start), None)
     if sheet is None or sheet.start is None:
         raise InputError(f"{report.source} is empty. It needs a header and rows of data.")

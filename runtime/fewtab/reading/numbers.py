@@ -31,7 +31,7 @@ def number_readings(cells: Cells, codes: Codes) -> dict[str, Reading]:
     rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
     texts, index = distinct(cells[rest])
     filled = np.ones(len(cells), bool)
-    filled[rest] = np.array([not codes.is_missing(text) for text in texts], bool)[index]
+    filled[rest] = ~codes.gaps(texts)[index]
     readings = {}
     for mark, values in ((".", point), (",", comma)):
         values[rest] = np.array([parse_number(text, mark) for text in texts], float)[index]

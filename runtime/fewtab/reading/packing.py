@@ -9,6 +9,7 @@ from fewtab.reading.cells import clean
 
 Cells = Array  # fixed-width bytes; bytes objects if a cell is wider than WIDEST, so that it costs only itself
 WIDEST = 64
+SAMPLE = 1000  # so many cells without a repeat mark a column of ids
 
 
 def pack(texts: Iterable[str]) -> Cells:
@@ -21,13 +22,16 @@ def pack_bytes(cells: list[bytes]) -> Cells:
 
 
 def distinct(cells: Cells) -> tuple[list[str], Indices]:
-    """The different texts, cleaned, and for each cell the index of its own."""
+    """Cleaned texts, without repeats where they abound, and for each cell the index of its own."""
     changes = np.ones(len(cells), bool)
     changes[1:] = cells[1:] != cells[:-1]
     runs = cells[changes].tolist()
-    index = {cell: at for at, cell in enumerate(dict.fromkeys(runs))}
-    codes = np.fromiter(map(index.__getitem__, runs), np.intp, len(runs))
-    return [clean(cell.decode()) for cell in index], codes[changes.cumsum() - 1]
+    index = changes.cumsum() - 1
+    if len({*runs[:SAMPLE]}) < SAMPLE:
+        places = {cell: at for at, cell in enumerate(dict.fromkeys(runs))}
+        runs, index = list(places), np.fromiter(map(places.__getitem__, runs), np.intp, len(runs))[index]
+    texts = list(map(bytes.decode, runs))
+    return texts if all(map(str.isascii, texts)) else list(map(clean, texts)), index
 
 
 def byte_matrix(cells: Cells, width: int) -> Array:

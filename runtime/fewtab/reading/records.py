@@ -63,7 +63,7 @@ def split_regular(text: str, separator: str) -> list[Cells] | None:
     breaks = newlines | (data == ord(separator)) if separator != NO_SEPARATOR else newlines.copy()
     if has_quotes := b'"' in raw:
         breaks &= ~np.logical_xor.accumulate(data == QUOTE)
-    ends, rows = np.flatnonzero(breaks), np.count_nonzero(newlines)
+    ends, rows = np.flatnonzero(breaks), int(np.count_nonzero(newlines))
     width = len(ends) // max(rows, 1)
     if not width or len(ends) != rows * width or not newlines[ends[width - 1 :: width]].all():
         return None

@@ -58,11 +58,11 @@ def time_readings(cells: Cells, codes: Codes) -> dict[str, Reading]:
     matches = [match_time(shape) for shape in shapes]
     doubtful = any(len(found[1]) > 1 for found in matches if found)
     values = {order: np.full(len(cells), NAT) for order in (ORDERS if doubtful else ORDERS[:1])}
-    groups = np.split(np.argsort(index, kind="stable"), np.bincount(index).cumsum()[:-1])
-    for found, rows in zip(matches, groups, strict=False):
+    by_shape, bounds = np.argsort(index, kind="stable"), np.concatenate([[0], np.bincount(index).cumsum()])
+    for at, found in enumerate(matches):
         if found:
-            match, allowed = found
-            fields = _Fields(match, digits if len(groups) == 1 else digits[rows])
+            (match, allowed), rows = found, by_shape[bounds[at] : bounds[at + 1]]
+            fields = _Fields(match, digits if len(shapes) == 1 else digits[rows])
             clock = fields.clock()
             for order, times in values.items():
                 if order in allowed or len(allowed) == 1:
@@ -80,7 +80,7 @@ def crosses_midnight(times: Array) -> bool:
 def _stray(cells: Cells, times: Array, codes: Codes) -> Bools:
     stray: Bools = np.isnat(times)
     texts, index = distinct(cells[stray])
-    stray[np.flatnonzero(stray)] = np.array([not codes.is_missing(text) for text in texts], bool)[index]
+    stray[np.flatnonzero(stray)] = ~codes.gaps(texts)[index]
     return stray
 
 

@@ -38,7 +38,7 @@ def test_a_quiet_source_gives_up_its_first_row():
 
 @pytest.mark.parametrize("size", [5, 10_000])
 @pytest.mark.parametrize("place", [0, 6])
-@pytest.mark.parametrize("bad", [b"1", b"1,2,3", b'1,"2', b"\xff\xfe\x81 4"])
+@pytest.mark.parametrize("bad", [b"1", b"1,2,3", b'1,"2', b"\xff\xfe\x81,4,4"])
 def test_a_malformed_line_harms_no_other(bad, place, size):
     lines = [b"%d,7.5" % at for at in range(8)]
     rows = rows_of(b"\n".join([b"a,b", *lines[:place], bad, *lines[place:]]), size)
