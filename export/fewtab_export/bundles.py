@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from fewtab.storage import replace_atomically
-
 from fewtab.bundle import ENCODER, FORMAT_VERSION, MANIFEST, PREDICTOR, Bundle, identity_of
 from fewtab.errors import InputError
+from fewtab.storage import replace_atomically
 
 
 def check_destination(folder: Path) -> None:
@@ -33,7 +32,8 @@ def write_bundle(folder: Path, encoder: bytes, predictor: bytes, fields: Mapping
         manifest["calibration"] = calibrate(Bundle(str(folder), manifest, encoder, predictor))
     manifest = json.loads(json.dumps(manifest, allow_nan=False))  # the identity is of what a reader gets
     manifest["identity"] = identity_of(manifest)
-    replace_files(folder, {MANIFEST: (json.dumps(manifest, indent=1) + "\n").encode(), **graphs})
+    lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in manifest.items())
+    replace_files(folder, {MANIFEST: f"{{\n{lines}\n}}\n".encode(), **graphs})
 
 
 def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:

@@ -36,7 +36,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
 
 
 def find_checkpoint(source: str) -> Path:
-    """`source` if it is a file, else the best checkpoint of the run, or else the shipped model, of that name."""
+    """`source` if it is a file, or else the best checkpoint of the run or the shipped model of that name."""
     shipped = [fewtab_models.folder(source) / BEST] if source in fewtab_models.NAMES else []
     for path in filter(Path.is_file, [Path(source), Path(source, BEST), *shipped]):
         return path

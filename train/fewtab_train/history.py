@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fewtab.storage import replace_atomically
+from fewtab.plotting import BLUE, ORANGE, figure
 
 
 @dataclass
@@ -31,17 +31,12 @@ class History:
         return len(self.steps) - 1 - self.best
 
     def plot(self, path: Path) -> None:
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(9, 3.5))
-        figure.subplots_adjust(left=0.08, right=0.98, bottom=0.14, top=0.9)
-        left, right = figure.subplots(1, 2, sharex=True)
-        left.plot(self.steps, self.training, marker=".")
-        left.set(title="Training loss", xlabel="step")
         first = int(self.best > 0 and len(self.steps) > 5)  # untrained weights would flatten the rest
-        right.plot(self.steps[first:], self.validation[first:], marker=".")
-        right.plot(self.steps[self.best], self.validation[self.best], "o", label="best")
-        right.set(title="Validation loss", xlabel="step")
-        right.legend()
-        with replace_atomically(path) as file:
-            figure.savefig(file, format="png")
+        with figure(path, 8, 3) as drawing:
+            left, right = drawing.subplots(1, 2, sharex=True)
+            left.plot(self.steps, self.training, marker=".", color=BLUE)
+            left.set(title="Training loss", xlabel="step")
+            right.plot(self.steps[first:], self.validation[first:], marker=".", color=BLUE)
+            right.plot(self.steps[self.best], self.validation[self.best], "o", color=ORANGE, label="best")
+            right.set(title="Validation loss", xlabel="step")
+            right.legend()

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fewtab.arrays import Array, Floats
+from fewtab.arrays import Floats
+from fewtab.detection.roles import is_faulty, sensor_mask
 from fewtab.digest import table_digest
 from fewtab.errors import InputError
 from fewtab.names import Names, fold
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
 from fewtab.schema import Choices, Support
-from fewtab.schema.codes import meaning
 from fewtab_train.table import Table
 
 LEAST_ROWS = 8
@@ -38,7 +38,7 @@ class Selection:
             None if name is None else list(columns)[names.position(name, f"{option} names")]
             for name, option in ((self.target, "--target"), (self.label, "--label"))
         )
-        rows = columns if label is None else columns.take(_healthy(columns.labels(label)))
+        rows = columns if label is None else columns.take(~is_faulty(columns.labels(label)))
         if rows.rows < LEAST_ROWS:
             kind = "rows" if label is None else "healthy rows"
             raise InputError(f"{columns.source} has {rows.rows} {kind}, and training needs {LEAST_ROWS}.")
@@ -64,7 +64,15 @@ class Selection:
             raise InputError(f"{columns.source} has none of the columns that --use names.")
         use += [target] if use and target else []
         ignore = among(self.ignore) + ([label] if label else [])
-        return Support.learn(columns, Choices(use, ignore, among(self.categorical), self.missing, self.real))
+        support = Support.learn(
+            columns, Choices(use, ignore, among(self.categorical), self.missing, self.real)
+        )
+        if label is not None:
+            try:
+                sensor_mask(support.schema, context=(), use=use)
+            except InputError as error:  # a second answer key
+                raise InputError(f"{columns.source}: {error}") from error
+        return support
 
     def check_names(self, names: Collection[str]) -> None:
         """A name that no table has is a slip."""
@@ -73,10 +81,6 @@ class Selection:
             for name in getattr(self, option):
                 if fold(name) not in known:
                     raise Names(sorted(names), "The training data").absent(name, f"--{option} names")
-
-
-def _healthy(labels: Array) -> Array:
-    return np.array([label is not None and meaning(label) in (0, "normal") for label in labels], bool)
 
 
 def _shortened(columns: Columns) -> Columns:
