@@ -140,7 +140,8 @@ class Estimator(Parameters, ABC):
         bundle = reopen_model(header["model"], model)
         support = Support(Schema.from_json(header["schema"]), unpack(header["x"], arrays))
         responses = Responses(**header["y"] | {"cells": unpack(header["y"]["cells"], arrays)})
-        return cls(model=bundle.source, **header["settings"])._adopt(bundle, support, responses)
+        settings = {name: tuple(v) if isinstance(v, list) else v for name, v in header["settings"].items()}
+        return cls(model=bundle.source, **settings)._adopt(bundle, support, responses)
 
     def __getstate__(self) -> dict[str, Any]:
         if not self.__sklearn_is_fitted__():

@@ -29,7 +29,7 @@ def reopen_model(record: Mapping[str, Any], moved_to: Model = None) -> Bundle:
             raise InputError(f"{fitted_with}, and the one at '{bundle.source}' is another. {advice}")
         message = (
             f"{fitted_with} ({record['identity'][:8]}). Its rows have been encoded again with "
-            f"'{bundle.source}' ({bundle.identity[:8]}), so its answers may differ. Save it again to keep that."
+            f"'{bundle.source}' ({bundle.identity[:8]}), so its answers may differ."
         )
         warnings.warn(message, Notice, stacklevel=4)
     return bundle

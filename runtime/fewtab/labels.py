@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Hashable
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -28,8 +29,8 @@ def read_labels(frame: Frame, column: int, schema: Schema) -> Array:
         return label in missing
 
     distinct = set(labels)
-    for infinite in distinct & {np.inf, -np.inf} - set(missing):
-        raise InputError(f"{frame.cell(labels.index(infinite), column)} is infinite. Correct it.")
+    if infinite := (distinct & {np.inf, -np.inf}).difference(missing):
+        raise InputError(f"{frame.cell(min(map(labels.index, infinite)), column)} is infinite. Correct it.")
     absent = set(filter(is_absent, distinct))
     return np.fromiter((None if label in absent else label for label in labels), object, len(labels))
 
@@ -79,12 +80,10 @@ def _rank(label: object) -> tuple[Any, ...]:
 
 def _typed(classes: list[Any]) -> Array:
     """An array of numpy's own type for the labels where one holds them unchanged, or else of objects."""
-    kinds = {
-        type(label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label)
-        for label in classes
-    }
-    if (len(kinds) == 1 and kinds <= {bool, int, float, str, np.datetime64}) or kinds == {int, float}:
-        typed = np.array(classes)
-        if list(typed) == classes:
-            return typed
+    if all(
+        type(label) in (bool, int, float, str, bytes) or isinstance(label, np.generic) for label in classes
+    ):
+        with suppress(TypeError):  # numpy has no common type
+            if list(typed := np.array(classes)) == classes:
+                return typed
     return np.fromiter(classes, object, len(classes))

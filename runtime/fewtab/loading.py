@@ -11,7 +11,7 @@ KINDS = ("Classifier", "Detector", "Monitor", "Regressor", "ZeroShot")
 
 
 def load(path: storage.Location, model: Model = None) -> Any:
-    """Open what `save` wrote. If the task was fitted with your own bundle and that has moved, give `model`."""
+    """Open what `save` wrote. `model` says where the bundle it was fitted with has moved to."""
     saved = storage.read(path)
     if saved.kind not in KINDS:
         raise InputError(f"{path} holds a '{saved.kind}', which this fewtab does not know. Upgrade fewtab.")

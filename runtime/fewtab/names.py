@@ -1,5 +1,6 @@
 """Matching the names of columns despite letter case and stray spaces."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from fewtab.errors import InputError
@@ -7,7 +8,7 @@ from fewtab.errors import InputError
 
 def fold(name: object) -> str:
     """The form in which names, categories and class labels are compared."""
-    return " ".join(str(name).split()).casefold()
+    return unicodedata.normalize("NFC", " ".join(str(name).split())).casefold()
 
 
 class Names:

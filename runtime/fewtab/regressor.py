@@ -9,7 +9,7 @@ import numpy as np
 from fewtab.arrays import Array, Floats
 from fewtab.errors import InputError
 from fewtab.schema import Frame, Schema
-from fewtab.schema.codes import read_codes, refuse_unnamed_codes
+from fewtab.schema.codes import refuse_unnamed_codes
 from fewtab.student import half_width
 from fewtab.supervised import Supervised, folds
 from fewtab.task import RegressionTask
@@ -36,7 +36,7 @@ class Regressor(Supervised):
 
     def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
         values = schema.cells.numbers(frame, column, "To predict classes, use Classifier.")
-        refuse_unnamed_codes(values[:, None], read_codes(self.real), lambda row, _: frame.cell(row, column))
+        refuse_unnamed_codes(values[:, None], self.real, lambda row, _: frame.cell(row, column))
         return values
 
     def _learn(self) -> None:
@@ -48,8 +48,7 @@ class Regressor(Supervised):
 
     def predict(self, X: Any) -> Floats:
         """The predictions, shaped like y."""
-        queries = self.schema_.matrix(X)
-        mean = self.task_.mean(queries)
+        mean = self.task_.mean(self.schema_.matrix(X))
         return mean[:, 0] if self.responses_.bare else mean
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:

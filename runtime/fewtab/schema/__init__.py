@@ -1,11 +1,12 @@
 """From tables in any form to numeric matrices: names, kinds, categories and missing codes."""
 
+from fewtab.schema.choices import Choices, Chosen, column_positions
 from fewtab.schema.codes import Codes, as_list
 from fewtab.schema.column import Column
 from fewtab.schema.forms import as_frame, as_response_frame
 from fewtab.schema.frame import Frame
 from fewtab.schema.schema import Schema
-from fewtab.schema.support import Choices, Chosen, Support, column_positions
+from fewtab.schema.support import Support
 
 __all__ = [
     "Choices",

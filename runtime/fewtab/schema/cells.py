@@ -1,11 +1,10 @@
 """Reading one column of a Frame as numbers, seconds or words, with the user's missing codes blanked."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fewtab.arrays import Array, Bools, Floats
+from fewtab.arrays import Array, Bools, Floats, Indices
 from fewtab.errors import InputError
 from fewtab.schema.codes import Code, as_stored, blank, meaning
 from fewtab.schema.frame import Frame
@@ -27,7 +26,7 @@ class Cells:
     def __init__(self, missing: Sequence[Code]) -> None:
         self.missing, self.codes = list(missing), as_stored(missing)
 
-    def block(self, frame: Frame, positions: Sequence[int]) -> Floats:
+    def block(self, frame: Frame, positions: Indices) -> Floats:
         """Some columns of an all-numeric frame, as a new array."""
         assert frame.block is not None
         x = blank(frame.block.take(positions, 1).astype(np.float64, copy=False), self.codes)
@@ -41,7 +40,7 @@ class Cells:
     def numbers_or_words(self, frame: Frame, column: int) -> Array:
         """Words, unless they look like stray ones among numbers."""
         values, stray = self._numbers(frame, column)
-        if stray.any():
+        if np.count_nonzero(stray):
             words = self.words(frame, column)
             if not _are_stray(words[stray], words[~stray & ~np.isnan(values)]):
                 return words
@@ -49,7 +48,8 @@ class Cells:
 
     def seconds(self, frame: Frame, column: int) -> Floats:
         times, stray = frame.times(column)
-        return self._checked(frame, column, (times - EPOCH) / np.timedelta64(1, "s"), stray, "a time")
+        values = (times - EPOCH) / np.timedelta64(1, "s")
+        return self._checked(frame, column, values, self._unexcused(frame, column, stray), "a time")
 
     def words(self, frame: Frame, column: int) -> Array:
         """An object array of text, with None for gaps."""
@@ -65,21 +65,19 @@ class Cells:
         return text.strip()
 
     def _numbers(self, frame: Frame, column: int) -> tuple[Floats, Bools]:
-        """Numbers, with yes and no as 1 and 0, and a mask of the cells that are other words."""
+        """Numbers, and a mask of the cells that are neither a number nor a missing code."""
         values, stray = frame.numbers(column)
-        if stray.any():
-            words = self.words(frame, column)[stray].tolist()
-            known = {word: np.nan if word is None else meaning(word) for word in set(words)}
-            number = {word: value for word, value in known.items() if not isinstance(value, str)}
-            values, stray = values.copy(), stray.copy()
-            values[stray] = [number.get(word, np.nan) for word in words]
-            stray[stray] = [word not in number for word in words]
-        return blank(values, self.codes), stray
+        return blank(values, self.codes), self._unexcused(frame, column, stray)
+
+    def _unexcused(self, frame: Frame, column: int, stray: Bools) -> Bools:
+        if not self.missing or not stray.any():
+            return stray
+        return np.where(stray, [word is not None for word in self.words(frame, column)], False)
 
     def _checked(
         self, frame: Frame, column: int, values: Floats, stray: Bools, kind: str, advice: str = ""
     ) -> Floats:
-        if stray.any():
+        if np.count_nonzero(stray):
             row = int(stray.argmax())
             word = str(frame.texts(column)[row]).strip()[:60]
             raise InputError(
@@ -90,9 +88,6 @@ class Cells:
         return values
 
 
-def _are_stray(words: Array, others: Array) -> bool:
-    """Whether the numbers match the words in count or in variety. Yes and no are no evidence."""
-    from fewtab.reading import parse_boolean
-
-    numbers = Counter(text for text in others if text and parse_boolean(text) is None)
-    return numbers.total() >= len(words) or len(numbers) >= len(set(words))
+def _are_stray(words: Array, numbers: Array) -> bool:
+    """Whether the numbers match the words in count or in variety."""
+    return len(numbers) >= len(words) or len(set(numbers)) >= len(set(words))

@@ -1,6 +1,6 @@
 """Codes that loggers write for "no reading": those that the user names, and the usual ones."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,18 +20,26 @@ USUAL = (
 
 def as_list(value: Any) -> list[Any]:
     """A setting that takes several values may be given just one, or None."""
-    if value is None:
-        return []
+    if value is None or type(value) in (tuple, list):
+        return list(value or ())
     return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
 def meaning(text: str) -> Code:
-    """What a cell's text stands for, whatever its spelling: '1.0' and 'yes' are 1, and 'Red ' is 'red'."""
-    from fewtab.reading import parse_boolean, parse_number
+    """What a cell's text stands for, whatever its spelling: '1.0' is 1, and 'Red ' is 'red'."""
+    from fewtab.reading import parse_number
 
-    number = parse_boolean(text)
-    value = parse_number(text) if number is None else number
-    return fold(text) if value is None or value != value else float(value)
+    number = parse_number(text)
+    return fold(text) if number is None else number
+
+
+def truth(text: str | None) -> bool | None:
+    """Yes, true and 1 are True; no, false and 0 are False; anything else is None."""
+    from fewtab.reading import parse_boolean
+
+    if text is None:
+        return None
+    return value == 1 if (value := meaning(text)) in (0, 1) else parse_boolean(text)
 
 
 def read_codes(codes: Codes) -> list[Code]:
@@ -63,12 +71,12 @@ def blank(values: Floats, codes: Floats) -> Floats:
 _USUAL = as_stored(USUAL)
 
 
-def refuse_unnamed_codes(x: Floats, real: Sequence[Code], cell: Callable[[int, int], str]) -> None:
+def refuse_unnamed_codes(x: Floats, real: Codes, cell: Callable[[int, int], str]) -> None:
     """Refuse a column of x (N, I) in which a usual code stands far from every other value."""
     found = _USUAL.take(_USUAL.searchsorted(x), mode="clip") == x
     if not np.count_nonzero(found):
         return
-    found &= ~np.isin(x, as_stored(real))
+    found &= ~np.isin(x, as_stored(read_codes(real)))
     for column in np.flatnonzero(found.any(0)).tolist():
         values = x[:, column]
         others = values[~found[:, column] & ~np.isnan(values)]
@@ -87,9 +95,9 @@ def _stands_far(code: float, others: Floats) -> bool:
         return False
     low, high = float(others.min()), float(others.max())
     gap, span = max(low - code, code - high), high - low
-    if gap < abs(code) / 2:
+    if gap < 0.75 * abs(code):
         return False
     distinct = len(np.unique(others))
-    if code > 0:  # counts and sums of money have long tails upwards, most of all where they are mostly zero
-        return distinct >= 3 and gap > 10 * span and bool(np.median(others) != 0)
+    if code > 0 or code > high:  # honest columns have long tails upwards, most of all if they are mostly 0
+        return distinct >= 3 and gap > 20 * span and bool(np.median(others) != 0)
     return gap > 2 * span or (low >= 0 and distinct >= 4)

@@ -1,4 +1,4 @@
-"""What a column is, as far as the support rows tell."""
+"""What a column is, as far as the support rows tell, and how its cells become attributes."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.schema.codes import Code, meaning
+from fewtab.schema.codes import Code, meaning, truth
 
 MAX_CATEGORIES = 64  # rarer ones count as unseen
 
-Kind = Literal["number", "category", "seconds", "timestamp", "text", "empty", "ignored"]
+Kind = Literal["number", "boolean", "category", "seconds", "timestamp", "text", "empty", "ignored"]
 LEFT_OUT = {"timestamp": "a timestamp", "text": "free text or ids", "empty": "empty", "ignored": "not chosen"}
+WORDS = ("boolean", "category", "text")  # the kinds whose cells are kept as words
 
 
 class Column(NamedTuple):
@@ -28,23 +29,36 @@ class Column(NamedTuple):
     def width(self) -> int:
         return len(self.categories) or 1
 
-    def one_hot(self, words: Array) -> Floats:
-        """A gap is NaN throughout, and an unseen category is 0 throughout."""
+    def encode(self, cells: Array) -> Floats:
+        """Numbers or words as (rows, width). A gap is NaN throughout, and an unseen category 0 throughout."""
+        if cells.dtype != object:
+            return cells[:, None]
+        words = cells.tolist()
+        index = {word: row for row, word in enumerate(set(words))}
+        patterns = self._one_hot(index) if self.categories else [[truth(word)] for word in index]
+        rows = np.fromiter(map(index.get, words), np.intp, len(words))
+        return np.array(patterns, np.float64).reshape(-1, self.width)[rows]
+
+    def _one_hot(self, words: Iterable[str | None]) -> Floats:
         known = {meaning(category): code for code, category in enumerate(self.categories)}
-        codes = {word: -1 if word is None else known.get(meaning(word), -2) for word in set(words.tolist())}
+        truths = {truth(category): code for code, category in enumerate(self.categories)}
+        for value in truths.keys() - {None}:  # 'on' may arrive as True, from a file that has only on and off
+            known.setdefault("true" if value else "false", truths[value])
         patterns = np.eye(self.width + 2, self.width)
         patterns[-1] = np.nan
-        return patterns[np.fromiter(map(codes.get, words.tolist()), np.intp, len(words))]
+        return patterns[[-1 if word is None else known.get(meaning(word), -2) for word in words]]
 
 
 def describe(name: str, cells: Array, insist: bool) -> Column:
-    """The column that holds these numbers or words. With `insist`, it is used whatever it looks like."""
+    """The column that holds these numbers or words. With `insist`, words are never free text."""
     if cells.dtype != object:
-        return Column(name, "empty" if not insist and np.isnan(cells).all() else "number")
+        return Column(name, "empty" if np.isnan(cells).all() else "number")
     counts = _count_categories(cells.tolist())
     if not counts:
-        return Column(name, "category" if insist else "empty")
-    if not insist and _is_free_text(counts):
+        return Column(name, "empty")
+    if _are_boolean(counts):
+        return Column(name, "boolean")
+    if not insist and _are_free_text(counts):
         return Column(name, "text")
     commonest = sorted(counts, key=lambda word: (-counts[word], str(meaning(word))))[:MAX_CATEGORIES]
     return Column(name, "category", tuple(sorted(commonest, key=lambda word: str(meaning(word)))))
@@ -62,8 +76,16 @@ def _count_categories(words: Iterable[str | None]) -> dict[str, int]:
     return {commonest_spelling(group): group.total() for group in groups.values()}
 
 
-def _is_free_text(counts: dict[str, int]) -> bool:
-    """Values that hardly ever repeat, given enough rows to tell or the look of sentences or serial numbers."""
+def _are_boolean(words: Iterable[str]) -> bool:
+    """Spellings of yes and no. 'f' and 'n' side by side are two categories, not two ways to say no."""
+    if any(truth(word) is None for word in words):
+        return False
+    letters = [truth(word) for word in words if len(word) == 1 and word.isalpha()]
+    return len(set(letters)) == len(letters)
+
+
+def _are_free_text(counts: dict[str, int]) -> bool:
+    """Values that hardly ever repeat, in enough rows to tell, or that look like sentences or serials."""
     rows = sum(counts.values())
     once = [word for word, count in counts.items() if count == 1]
     sentences = sum(len(word.split()) >= 3 for word in once)

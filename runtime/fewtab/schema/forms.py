@@ -9,7 +9,7 @@ import numpy as np
 from fewtab.arrays import Array
 from fewtab.errors import InputError
 from fewtab.names import fold
-from fewtab.schema.frame import NUMERIC, FileFrame, Frame
+from fewtab.schema.frame import Frame
 
 FORMS = "a 2-D array, a list of rows, a mapping of columns, a list of dicts or a data frame"
 
@@ -33,10 +33,8 @@ def as_frame(table: Any, source: str = "X") -> Frame:
 
 def as_response_frame(y: Any) -> tuple[Frame, bool]:
     """Like `as_frame`, but y may be one bare column. Also tells whether it was."""
-    if isinstance(y, np.ma.MaskedArray) or (isinstance(y, Iterable) and not _has_shape(y)):
-        y = y.tolist() if isinstance(y, np.ma.MaskedArray) else list(y)
-    elif hasattr(y, "__array__") and not hasattr(y, "shape"):
-        y = np.asarray(y)
+    if not isinstance(y, Mapping) and not getattr(y, "shape", None):
+        y = np.atleast_1d(y) if hasattr(y, "__array__") else [y] if _is_single(y) else list(y)
     if isinstance(y, list):
         bare = all(map(_is_single, y))
     else:
@@ -44,10 +42,6 @@ def as_response_frame(y: Any) -> tuple[Frame, bool]:
     if not bare:
         return as_frame(y, "y"), False
     return Frame("y", [str(getattr(y, "name", None) or "y")], [y], len(y)), True
-
-
-def _has_shape(y: object) -> bool:
-    return isinstance(y, str | Mapping) or hasattr(y, "shape")
 
 
 def _is_single(value: object) -> bool:
@@ -59,9 +53,8 @@ def _from_array(array: Array, source: str) -> Frame:
         return Frame(source, array.dtype.names, [array[name] for name in array.dtype.names], len(array))
     if array.ndim != 2:
         raise _not_two_dimensional(source, array.shape)
-    if isinstance(array, np.ma.MaskedArray):
-        array = np.where(array.mask, np.nan if array.dtype.kind in NUMERIC else None, array.data)  # type: ignore[arg-type]
-    return Frame(source, None, np.asarray(array).T, len(array))
+    masked = hasattr(array, "filled")
+    return Frame(source, None, list(array.T) if masked else np.asarray(array).T, len(array))
 
 
 def _not_two_dimensional(source: str, shape: tuple[int, ...]) -> InputError:
@@ -73,7 +66,9 @@ def _not_two_dimensional(source: str, shape: tuple[int, ...]) -> InputError:
 
 def _from_mapping(table: Mapping[Any, Any], source: str) -> Frame:
     reading = sys.modules.get("fewtab.reading")
-    if reading and isinstance(table, reading.Columns):
+    if reading and isinstance(table, reading.Columns) and {*map(len, table.values())} == {table.rows}:
+        from fewtab.schema.file_frame import FileFrame
+
         return FileFrame(table)
     names, columns = list(map(str, table)), list(table.values())
     if all(map(_is_single, columns)):

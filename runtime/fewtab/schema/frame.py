@@ -1,18 +1,17 @@
 """A user's table, column by column. Cells are converted only when they are asked for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
 
-if TYPE_CHECKING:
-    from fewtab.reading import Columns
-
 NUMERIC = "fiub"  # numpy's dtype kinds
+NUMBERS = (float, int, np.floating, np.integer, np.bool_, type(None))
 CONTAINERS = (list, tuple, dict, set, np.ndarray)
 TIMES = (date, time, np.datetime64)
 
@@ -29,6 +28,7 @@ class Frame:
         self, source: str, names: Sequence[str] | None, columns: Sequence[Any] | Array, rows: int
     ) -> None:
         self.source, self.columns, self.rows = source, columns, rows
+        self._arrays: dict[int, Array] = {}
         self.named = names is not None
         self.names = list(map(str, range(len(columns))) if names is None else names)
         whole = isinstance(columns, np.ndarray) and columns.dtype.kind in NUMERIC
@@ -45,24 +45,22 @@ class Frame:
         return str(getattr(self.columns[column], "dtype", "")).lower()
 
     def array(self, column: int) -> Array:
-        cells = self.columns[column]
-        array = np.fromiter(cells, object) if isinstance(cells, list | tuple) else np.asarray(cells)
-        if array.ndim != 1 or array.dtype.kind == "c":
-            content = "Complex data not supported" if array.ndim == 1 else "it holds several values in a cell"
-            raise InputError(f"{self.source}, column '{self.names[column]}' cannot be used: {content}.")
-        return array
+        if column not in self._arrays:
+            array = self._arrays[column] = _as_array(self.columns[column])
+            if array.ndim != 1 or array.dtype.kind == "c":
+                problem = "Complex data not supported" if array.ndim == 1 else "Its cells hold several values"
+                raise InputError(f"{self.source}, column '{self.names[column]}' cannot be used. {problem}.")
+        return self._arrays[column]
 
     def values(self, column: int) -> list[Any]:
         """The cells as objects of their own type, and None for gaps."""
         array = self.array(column)
-        cells = list(array) if array.dtype.kind in "mM" else array.tolist()
+        cells = array.tolist() if array.dtype.kind in "OUSTb" else list(array)
         if array.dtype.kind == "f" and "int" in self.type_name(column):  # nullable integers
             cells = list(self.columns[column])
-        for row, cell in enumerate(cells):
-            if isinstance(cell, CONTAINERS):
-                raise InputError(
-                    f"{self.cell(row, column)} holds a {type(cell).__name__}. Give it one value."
-                )
+        if array.dtype == object and any(issubclass(kind, CONTAINERS) for kind in set(map(type, cells))):
+            row = next(row for row, cell in enumerate(cells) if isinstance(cell, CONTAINERS))
+            raise InputError(f"{self.cell(row, column)} holds a {type(cells[row]).__name__}, not one value.")
         return [None if is_gap(cell) else cell for cell in cells]
 
     def texts(self, column: int) -> list[str | None]:
@@ -76,17 +74,27 @@ class Frame:
         array = self.array(column)
         if array.dtype.kind == "m":
             array = array / np.timedelta64(1, "s")
-        if array.dtype.kind in NUMERIC or set(map(type, array)) <= {float, bool, type(None)}:
-            return array.astype(np.float64), np.zeros(self.rows, bool)
+        if array.dtype == object and str not in set(map(type, array)) and not _is_numeric(array):
+            array = _as_array(self.values(column))  # pandas' gaps become None
+        if _is_numeric(array):
+            with suppress(OverflowError):  # an integer past 1e308, which is infinite as text
+                return array.astype(np.float64), np.zeros(self.rows, bool)
         from fewtab.reading import read_numbers
 
         return read_numbers(self.texts(column), name=self.names[column])
 
+    def holds_categories(self, column: int) -> bool:
+        """Whether the column's own type says so."""
+        if self.type_name(column).startswith(("categor", "enum", "bool")):
+            return True
+        listed = self.array(column).dtype == object
+        return listed and set(map(type, self.values(column))) <= {bool, np.bool_, type(None)}
+
     def holds_times(self, column: int) -> bool:
         array = self.array(column)
-        if array.dtype.kind in NUMERIC + "mM":
+        if array.dtype.kind in "mM" or _is_numeric(array):
             return array.dtype.kind == "M"
-        if any(isinstance(cell, TIMES) and not is_gap(cell) for cell in array):
+        if any(isinstance(cell, TIMES) for cell in self.values(column)):
             return True
         try:
             times, stray = self.times(column)
@@ -104,35 +112,22 @@ class Frame:
         return read_times(self.texts(column), name=self.names[column])
 
 
-class FileFrame(Frame):
-    """A table from `read_table`, which knows each row's line and how its file writes numbers."""
+def _as_array(cells: Any) -> Array:
+    if type(cells) is np.ndarray:
+        return cells
+    if isinstance(cells, list | tuple) or hasattr(cells, "filled"):  # a masked array lists its gaps as None
+        return np.fromiter(cells if isinstance(cells, list | tuple) else cells.tolist(), object)
+    return np.asarray(cells)
 
-    def __init__(self, table: "Columns") -> None:
-        super().__init__(table.source, list(table), list(table.values()), table.rows)
-        self._table = table
 
-    def place(self, row: int) -> str:
-        return self._table.where(row)
-
-    def values(self, column: int) -> list[Any]:
-        return self.texts(column) if self.columns[column].dtype == object else super().values(column)
-
-    def texts(self, column: int) -> list[str | None]:
-        return list(self._table.labels(self.names[column]))
-
-    def numbers(self, column: int) -> tuple[Floats, Bools]:
-        if self.columns[column].dtype.kind in NUMERIC:
-            return super().numbers(column)
-        self._table.check([self.names[column]])
-        return self._table.numbers(self.names[column])
-
-    def times(self, column: int) -> tuple[Array, Bools]:
-        if self.columns[column].dtype.kind == "M":
-            return super().times(column)
-        return self._table.times(self.names[column])
+def _is_numeric(array: Array) -> bool:
+    if array.dtype != object:
+        return array.dtype.kind in NUMERIC
+    kinds = set(map(type, array))
+    return np.timedelta64 not in kinds and all(issubclass(kind, NUMBERS) for kind in kinds)
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, timedelta):
-        return str(cell.total_seconds())
+    if isinstance(cell, timedelta | np.timedelta64):
+        return str(cell / np.timedelta64(1, "s"))
     return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)

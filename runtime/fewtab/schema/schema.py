@@ -1,20 +1,20 @@
 """The columns that a task was fitted on, and the way from any table to its numeric matrix."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
 from fewtab.errors import InputError
-from fewtab.names import Names, fold
+from fewtab.names import Names
 from fewtab.schema.cells import Cells
-from fewtab.schema.codes import Code, blank, read_codes
-from fewtab.schema.column import LEFT_OUT, Column
+from fewtab.schema.codes import Code, read_codes
+from fewtab.schema.column import LEFT_OUT, WORDS, Column
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import NUMERIC, Frame
+from fewtab.schema.plain import PlainTables
 
 FITTED_ON = "the task was fitted on"
 
@@ -30,8 +30,6 @@ class Schema:
         self.positions = [position for position, column in enumerate(columns) if column.used]
         self.used = [columns[position] for position in self.positions]
         self.names = [column.name for column in self.used]
-        kinds = {column.kind for column in self.used}
-        self._numeric, self._has_times = kinds == {"number"}, "seconds" in kinds
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -52,100 +50,59 @@ class Schema:
             for name in [f"{column.name}={category}" for category in column.categories] or [column.name]
         ]
 
+    @cached_property
+    def _plain(self) -> PlainTables:
+        return PlainTables(self.columns, self.named, self.cells.codes)
+
     def matrix(self, X: Any) -> Floats:
         """X in any form as (M, I) float64, with NaN for gaps. It may be X itself, so do not write to it."""
-        try:
-            x = self._plain_matrix(X)
-        except (KeyError, ValueError, TypeError, OverflowError):
-            x = None
-        if x is not None:
-            x = blank(x, self.cells.codes) if self.cells.missing else x
-            if not np.count_nonzero(np.isinf(x)):
-                return x
-        return self._any_matrix(as_frame(X))
+        x = self._plain.matrix(X)
+        return self._any_matrix(as_frame(X)) if x is None else x
 
     def row(self, row: Any) -> Floats:
         """One row (a 1-D array, a list or a mapping) as (I,)."""
-        x = self.matrix(row[None] if type(row) is np.ndarray else [row])
-        vector: Floats = x[0]
+        vector: Floats = self.matrix(row[None] if type(row) is np.ndarray else [row])[0]
         return vector
-
-    def _plain_matrix(self, X: Any) -> Floats | None:
-        """A short cut for numeric arrays, and for rows spelled as the support was. The rest fails here."""
-        form = type(X)
-        if form is np.ndarray:
-            if not self._numeric or X.shape[1:] != (len(self.columns),) or X.dtype.kind not in NUMERIC:
-                return None
-            x = X if len(self.used) == len(self.columns) else X.take(self.positions, 1)
-            return np.asarray(x, np.float64)
-        if self._has_times or form not in (dict, list):
-            return None
-        x = np.array(
-            [self._plain_row(X)] if form is dict else [self._plain_row(row) for row in X], np.float64
-        )
-        if x.ndim == 3 and form is dict:  # a mapping of columns
-            return np.ascontiguousarray(x[0].T)
-        return x if x.ndim == 2 else None
-
-    def _plain_row(self, row: Any) -> Sequence[Any]:
-        if type(row) is dict and self.named:
-            cells = self._by_name(row)
-        elif type(row) in (list, tuple, np.ndarray) and len(row) == len(self.columns):
-            cells = self._by_position(row)
-        else:
-            raise TypeError
-        if self._numeric:
-            return cells
-        pairs = zip(cells, self._patterns, strict=True)
-        return [value for cell, patterns in pairs for value in (patterns[cell] if patterns else (cell,))]
-
-    @cached_property
-    def _by_name(self) -> Callable[[Any], Sequence[Any]]:
-        return _picker(self.names)
-
-    @cached_property
-    def _by_position(self) -> Callable[[Any], Sequence[Any]]:
-        return _picker(self.positions)
-
-    @cached_property
-    def _patterns(self) -> list[dict[str | None, list[float]] | None]:
-        def of(column: Column) -> dict[str | None, list[float]]:
-            words = [*column.categories, None]
-            return dict(zip(words, column.one_hot(np.array(words, object)).tolist(), strict=True))
-
-        return [of(column) if column.kind == "category" else None for column in self.used]
 
     def _any_matrix(self, frame: Frame) -> Floats:
         if not frame.rows and not frame.names:
             return np.empty((0, len(self.owners)))
         found = self.locate(frame)
-        if frame.block is not None and self._numeric:
-            return self.cells.block(frame, [found[position] for position in self.positions])
-        return self.encode([self.read(frame, found[p], self.columns[p]) for p in self.positions])
+        if frame.block is not None and all(column.kind == "number" for column in self.used):
+            return self.cells.block(frame, np.array([found[position] for position in self.positions]))
+        return self.encode([self._read_query(frame, found[p], self.columns[p]) for p in self.positions])
+
+    def _read_query(self, frame: Frame, position: int, column: Column) -> Array:
+        if column.kind == "boolean" and frame.array(position).dtype.kind in NUMERIC:
+            return self.cells.numbers(frame, position)
+        return self.read(frame, position, column)
 
     def read(self, frame: Frame, position: int, column: Column) -> Array:
         """The cells at `position` of the frame, read as `column` was."""
-        if column.kind in ("category", "text"):
+        if column.kind in WORDS:
             return self.cells.words(frame, position)
         return (self.cells.seconds if column.kind == "seconds" else self.cells.numbers)(frame, position)
 
     def encode(self, cells: Sequence[Array]) -> Floats:
         """The matrix, from the cells of each used column."""
         pairs = zip(self.used, cells, strict=True)
-        return np.column_stack([c.one_hot(part) if c.kind == "category" else part for c, part in pairs])
+        parts = [column.encode(part).T for column, part in pairs]
+        return np.ascontiguousarray(np.concatenate(parts).T)
 
     def locate(self, frame: Frame) -> dict[int, int]:
         """Where the frame has each of `columns`, by position. Only those left out may be absent."""
         if not (self.named and frame.named):
             return self._locate_by_count(frame)
-        names, own = Names(frame.names, frame.source), {column.name for column in self.columns}
-        found = {}
+        own = [column.name for column in self.columns]
+        if frame.names == own:
+            return self._locate_by_count(frame)
+        names, taken, found = Names(frame.names, frame.source), set(own), {}
         for position, column in enumerate(self.columns):
             at = None if column.kind in ("ignored", "timestamp") else names.find(column.name)
-            if at is not None and (frame.names[at] == column.name or frame.names[at] not in own):
+            if at is not None and (frame.names[at] == column.name or frame.names[at] not in taken):
                 found[position] = at
             elif column.used:
-                spare = [name for name in frame.names if fold(name) not in map(fold, own)]
+                spare = [name for name in frame.names if name not in taken]
                 raise Names(spare or frame.names, frame.source).absent(column.name, FITTED_ON)
         return found
 
@@ -153,9 +110,9 @@ class Schema:
         for positions in (range(len(self.columns)), self.positions):
             if len(frame.names) == len(positions):
                 return {position: at for at, position in enumerate(positions)}
-        raise InputError(
-            f"{frame.source} has {len(frame.names)} columns, but {FITTED_ON} {len(self.columns)}. "
-            "Without names on both sides, columns are matched by position."
+        raise InputError(  # in the words that scikit-learn expects
+            f"{frame.source} has {len(frame.names)} features, but fewtab is expecting {len(self.columns)} "
+            "features as input. Without names on both sides, columns are matched by position."
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -164,12 +121,8 @@ class Schema:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        columns = [Column(c["name"], c["kind"], tuple(c["categories"])) for c in data["columns"]]
+        columns = [Column(**c | {"categories": tuple(c["categories"])}) for c in data["columns"]]
         return cls(columns, data["named"], read_codes(data["missing"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Schema, (self.columns, self.named, self.cells.missing)
-
-
-def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
-    return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)

@@ -1,0 +1,40 @@
+"""A table from `read_table`, which knows each row's line and how its file writes numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.reading import Columns
+from fewtab.schema.frame import NUMERIC, Frame
+
+
+class FileFrame(Frame):
+    def __init__(self, table: Columns) -> None:
+        super().__init__(table.source, list(table), list(table.values()), table.rows)
+        self._table = table
+
+    def place(self, row: int) -> str:
+        return self._table.where(row)
+
+    def values(self, column: int) -> list[Any]:
+        return self.texts(column) if self.array(column).dtype == object else super().values(column)
+
+    def texts(self, column: int) -> list[str | None]:
+        return list(self._table.labels(self.names[column]))
+
+    def numbers(self, column: int) -> tuple[Floats, Bools]:
+        if self.array(column).dtype.kind in NUMERIC:
+            return super().numbers(column)
+        self._table.check([self.names[column]])
+        return self._table.numbers(self.names[column])
+
+    def holds_categories(self, column: int) -> bool:
+        """The reader gives on and off as numbers, but a third word may follow in the queries."""
+        if self.array(column).dtype.kind not in NUMERIC:
+            return False
+        values = self.array(column).astype(np.float64)
+        return not np.any(values > 1) and str(self.texts(column)[np.isnan(values).argmin()]).isalpha()
+
+    def times(self, column: int) -> tuple[Array, Bools]:
+        return self._table.times(self.names[column])
