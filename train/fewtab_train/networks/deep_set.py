@@ -46,7 +46,7 @@ class FeedForward(nn.Module):
         return self._after_dropout(self.last, hidden)
 
     def _activate(self, units: Tensor) -> Tensor:
-        """ReLU and dropout. A dropped unit is sent to minus infinity, which costs the backward pass nothing."""
+        """ReLU and dropout. Adding -inf to a dropped unit costs the backward pass nothing."""
         return (units + dropout_mask(units, self.dropout)).relu_() if self.training else units.relu()
 
     def _after_dropout(self, layer: nn.Linear, units: Tensor) -> Tensor:

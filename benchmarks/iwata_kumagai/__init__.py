@@ -1,0 +1,1 @@
+"""The experiments of Iwata and Kumagai (2020). See docs/paper.md."""
