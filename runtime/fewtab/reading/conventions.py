@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fewtab.errors import InputError
 from fewtab.reading.cells import BOOLEANS, Codes, parse_number
 from fewtab.reading.numbers import Reading, number_readings
 from fewtab.reading.options import Missing, Options
-from fewtab.reading.packing import Cells, distinct
+from fewtab.reading.packing import Text, batches, distinct, joined
 from fewtab.reading.times import crosses_midnight, match_time, time_readings
 
 
@@ -32,7 +33,7 @@ class Choice:
     columns: dict[str, str] = field(default_factory=dict)
 
     def choose(
-        self, name: str, cells: Cells, readings: dict[str, Reading], default: str | None = None
+        self, name: str, text: Text, readings: dict[str, Reading], default: str | None = None
     ) -> Reading:
         """The reading that fits most cells, else the one that other columns proved, else the default."""
         if known := self.given or self.columns.get(name):
@@ -48,7 +49,7 @@ class Choice:
             elif default:
                 choice = default
             else:
-                raise self._ambiguity(name, cells[row].decode(), fitting, row)
+                raise self._ambiguity(name, joined(text)[row].decode(), fitting, row)
         if strays[choice] == 0:
             self.columns[name] = choice
             self.shown.update([choice] if proved else [])
@@ -72,6 +73,11 @@ def _first_difference(readings: list[Reading]) -> int | None:
     return None
 
 
+def _has_thousands_comma(point: Reading, comma: Reading) -> bool:
+    both = np.flatnonzero(~(point.stray | comma.stray))
+    return bool((abs(point.values[both]) > abs(comma.values[both])).any())
+
+
 def _show(value: np.generic) -> str:
     return str(value.astype("M8[D]")) if isinstance(value, np.datetime64) else f"{value:.15g}"
 
@@ -85,12 +91,12 @@ class Conventions:
         self.dates = Choice("dates", options.get("dates"))
         self.separator: str | None = None  # of the file; None where numbers were stored as numbers
 
-    def convert(self, columns: dict[str, Cells]) -> tuple[dict[str, Array], dict[str, AmbiguityError]]:
+    def convert(self, columns: dict[str, Text]) -> tuple[dict[str, Array], dict[str, AmbiguityError]]:
         """Every column as the kind that all its cells fit. An ambiguous one stays text, with its doubt."""
         arrays, doubts = {}, {}
-        for name, cells in columns.items():
+        for name, text in columns.items():
             with suppress(AmbiguityError):
-                arrays[name] = self.column(name, cells, assume=False)
+                arrays[name] = self.column(name, text, assume=False)
         for name in [name for name in columns if name not in arrays]:
             try:
                 arrays[name] = self.column(name, columns[name])
@@ -98,60 +104,60 @@ class Conventions:
                 arrays[name], doubts[name] = self.labels(columns[name]), doubt.with_traceback(None)
         return {name: arrays[name] for name in columns}, doubts
 
-    def column(self, name: str, cells: Cells, assume: bool = True) -> Array:
-        first = self._first_filled(cells)
+    def column(self, name: str, text: Text, assume: bool = True) -> Array:
+        first = self._first_filled(text)
         if parse_number(first) is not None or parse_number(first, ",") is not None:
-            reading = self.numbers(name, cells, assume)
+            reading = self.numbers(name, text, assume)
         elif match_time(first):
-            reading = self.times(name, cells)
-        elif first.lower() in BOOLEANS and (flags := self._booleans(cells)) is not None:
+            reading = self.times(name, text)
+        elif first.lower() in BOOLEANS and (flags := self._booleans(text)) is not None:
             return flags
         else:
-            return self.labels(cells)
-        return self.labels(cells) if reading.stray.any() else reading.values
+            return self.labels(text)
+        return self.labels(text) if reading.stray.any() else reading.values
 
-    def numbers(self, name: str, cells: Cells, assume: bool = True) -> Reading:
+    def numbers(self, name: str, text: Text, assume: bool = True) -> Reading:
         """1.234 has a decimal point unless the file has decimal commas or semicolons.
 
         Without `assume` it is ambiguous, since a column that is still to be read may show such commas.
         """
-        readings = number_readings(cells, self.codes)
+        readings = number_readings(text, self.codes)
         point, comma = readings["."], readings[","]
-        if self.separator == ";" or (abs(point.values) > abs(comma.values)).any():  # 1,234 has no default
-            return self.decimal.choose(name, cells, readings)
+        if self.separator == ";" or _has_thousands_comma(point, comma):
+            return self.decimal.choose(name, text, readings)
         if self.separator is None and not self.decimal.given and not point.stray.any():
             return point
-        return self.decimal.choose(name, cells, readings, "." if assume else None)
+        return self.decimal.choose(name, text, readings, "." if assume else None)
 
-    def times(self, name: str, cells: Cells) -> Reading:
-        readings = time_readings(cells, self.codes)
+    def times(self, name: str, text: Text) -> Reading:
+        readings = time_readings(joined(text), self.codes)
         try:
-            return self.dates.choose(name, cells, readings)
+            return self.dates.choose(name, text, readings)
         except AmbiguityError:
             running = [key for key, each in readings.items() if crosses_midnight(each.values)]
             if len(running) != 1 or readings[running[0]].stray.any():
                 raise
-            return self.dates.choose(name, cells, {running[0]: readings[running[0]]})
+            return self.dates.choose(name, text, {running[0]: readings[running[0]]})
 
-    def labels(self, cells: Cells) -> Array:
-        texts, index = distinct(cells)
+    def labels(self, text: Text) -> Array:
+        texts, index = distinct(joined(text))
         labels = np.fromiter(texts, object, len(texts))
         labels[self.codes.gaps(texts, label=True)] = None
         return labels[index]
 
-    def _first_filled(self, cells: Cells) -> str:
-        for start in range(0, len(cells), 256):
-            texts = distinct(cells[start : start + 256])[0]
+    def _first_filled(self, text: Text) -> str:
+        for cells in chain([text[0][:8]], batches(text)):
+            texts = distinct(cells)[0]
             if not (gaps := self.codes.gaps(texts)).all():
                 return texts[gaps.argmin()]
         return "0"  # an empty column is one of numbers
 
-    def _booleans(self, cells: Cells) -> Array | None:
-        texts, index = distinct(cells)
+    def _booleans(self, text: Text) -> Array | None:
+        texts, index = distinct(joined(text))
         gaps = self.codes.gaps(texts, label=True)
-        words = {text.lower() for text, gap in zip(texts, gaps, strict=True) if not gap}
+        words = {cell.lower() for cell, gap in zip(texts, gaps, strict=True) if not gap}
         letters = {word for word in words if len(word) == 1}  # N alone may be north, F female
         if not words <= BOOLEANS.keys() or letters not in (set(), {"y", "n"}, {"t", "f"}):
             return None
-        flags = np.array([BOOLEANS.get(text.lower(), False) for text in texts])
+        flags = np.array([BOOLEANS.get(cell.lower(), False) for cell in texts])
         return (np.where(gaps, np.nan, flags) if gaps.any() else flags)[index]

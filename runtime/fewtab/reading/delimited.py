@@ -33,18 +33,7 @@ def delimited_grids(blocks: Iterator[str], report: Report, options: Options) -> 
     records = list(split_records(rest, layout.separator, layout.source, line))
     end = _footer_start(records, layout)
     report.footer = [record.line for record in records[end:]]
-    yield join([grid, fit_records(records[:end], layout)])
-
-
-def join(grids: list[Grid]) -> Grid:
-    """One grid of all the rows. The last has every column; where an earlier one lacks it, it is empty."""
-    cells = {
-        name: np.concatenate(
-            [g.cells[name] if name in g.cells else np.zeros(len(g.lines), "S1") for g in grids]
-        )
-        for name in grids[-1].cells
-    }
-    return Grid(cells, np.concatenate([grid.lines for grid in grids]))
+    yield Grid.join([grid, fit_records(records[:end], layout)])
 
 
 def fit_records(records: list[Record], layout: Layout) -> Grid:
@@ -81,7 +70,7 @@ def _without_repeats(columns: list[Cells], lines: Indices, layout: Layout) -> Gr
             rows = rows[column[rows] == cell.encode()]
         if len(rows):
             columns, lines = [np.delete(column, rows) for column in columns], np.delete(lines, rows)
-    return Grid(dict(zip(layout.names, columns, strict=True)), lines)
+    return Grid.of(layout.names, columns, lines)
 
 
 def _footer_start(records: list[Record], layout: Layout) -> int:

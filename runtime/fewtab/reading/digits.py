@@ -19,36 +19,48 @@ def read_plain(cells: Cells) -> tuple[Floats, Floats]:
     width = LONGEST if cells.dtype == object else min(LONGEST, cells.itemsize)
     text = np.zeros((width + -width % 4, len(cells)), np.uint8)
     text[:width] = byte_matrix(cells, width).T
-    digit, point, comma = text - ord("0") < 10, text == ord("."), text == ord(",")
-    length, mark_at, e_at = _last(text != 0), _last(point | comma), _last(text | 32 == ord("e"))
+    figures = text - ord("0")
+    digit = figures < 10
+    length, mark_at = (
+        _last(text != 0),
+        _last(text | 2 == ord(".")),
+    )  # a comma differs from a point in that bit
     minus = text[0] == ord("-")
     signed = minus | (text[0] == ord("+"))
 
-    understood = _count(digit) + signed + (mark_at > 0)  # bytes that stand where they may
-    power = np.zeros(len(cells), np.int16)
-    if e_at.any():
-        in_exponent = (PLACES[: len(text)] > e_at) & (e_at > 0)
+    power, well_formed, in_full = np.zeros(len(cells), np.int16), length < LONGEST, np.True_
+    if np.count_nonzero(text.max(axis=0) > ord("9")) > len(cells) / 100:  # a few are quicker to leave out
+        e_at = _last(text | 32 == ord("e"))
+        in_exponent, in_full = (PLACES[: len(text)] > e_at) & (e_at > 0), e_at == 0
         power, exponent_bytes = _exponent(text, digit & in_exponent, e_at)
-        understood += exponent_bytes * (mark_at < e_at)
+        well_formed &= in_full | ((e_at + exponent_bytes == length) & (exponent_bytes > 0) & (mark_at < e_at))
         digit &= ~in_exponent
-    decimals = _count(digit & (PLACES[: len(text)] > mark_at)) * (mark_at > 0)
+        length -= (exponent_bytes + 1) * ~in_full
+    digits, decimals = _count(digit), (length - mark_at) * (mark_at > 0)
     power -= decimals
-    mantissa, fits = _integer(text, digit)
-    plain = (understood == length) & (length < LONGEST) & digit.any(axis=0) & fits
+    mantissa = _integer(figures, digit)
+    plain = (
+        well_formed
+        & (digits + signed + (mark_at > 0) == length)
+        & (digits > 0)
+        & _fits(figures, digit, digits)
+    )
     plain &= (np.abs(power) < len(POWERS)) & ((power <= 0) | (mantissa < 2**53))
     values = _scale(mantissa * plain, power * plain) * (1 - 2 * minus.view(np.int8))
     values[~plain] = np.nan
 
     # Under the other mark, 1.234 is a thousand and more, and 1.23, 0.123 and 1234.567 are no numbers.
     leading_zero = (text[0] == ord("0")) | (signed & (text[1] == ord("0")))
-    grouped = (decimals == 3) & (e_at == 0) & (mark_at - signed - 2 < 3) & ~leading_zero
-    return _unless(comma.any(axis=0), values, grouped), _unless(point.any(axis=0), values, grouped)
+    grouped = (decimals == 3) & in_full & (digits - 4 < 3) & ~leading_zero
+    has_comma = (text == ord(",")).any(axis=0)
+    return _unless(has_comma, values, grouped), _unless((mark_at > 0) & ~has_comma, values, grouped)
 
 
 def _unless(other_mark: Bools, values: Floats, grouped: Bools) -> Floats:
     if not other_mark.any():
         return values
-    return np.where(other_mark, np.where(grouped, np.rint(values * 1000), np.nan), values)
+    thousands = np.where(grouped, np.rint(values * 1000), np.nan) if grouped.any() else np.nan
+    return np.where(other_mark, thousands, values)
 
 
 def _count(flags: Bools) -> Array:
@@ -63,30 +75,37 @@ def _last(flags: Bools) -> Array:
 
 
 def _exponent(text: Array, digit: Bools, e_at: Array) -> tuple[Array, Array]:
-    """Each cell's exponent, and the number of its bytes that are not digits: 0 if it is malformed."""
+    """Each cell's exponent, and the bytes that its sign and digits take: 0 unless it has one to three."""
     after_e = (PLACES[: len(text)] == e_at + 1) & (e_at > 0)
     minus, plus = (((text == ord(sign)) & after_e).any(axis=0) for sign in "-+")
-    power = np.zeros(len(e_at), np.int16)
+    power, digits = np.zeros(len(e_at), np.int16), _count(digit)
     for place in np.flatnonzero(digit.any(axis=1)):
         power += digit[place] * (9 * power + (text[place] - ord("0")))
-    return power * (1 - 2 * minus.view(np.int8)), ((minus | plus) + np.uint8(1)) * (_count(digit) - 1 < 3)
+    return power * (1 - 2 * minus.view(np.int8)), (digits + (minus | plus)) * (digits - 1 < 3)
 
 
-def _integer(text: Array, digit: Bools) -> tuple[Array, Bools]:
-    """The flagged digits as one uint64, and whether they fit in it."""
-    value: Array = (text - ord("0")) * digit.view(np.uint8)
+def _integer(figures: Array, digit: Bools) -> Array:
+    """The flagged figures as one uint64."""
+    value: Array = figures * digit.view(np.uint8)
     weight: Array = 1 + 9 * digit.view(np.uint8)
     for dtype in (np.uint8, np.uint16, np.uint32):  # join neighbours: 2 digits, then 4, then 8
         if len(value) % 2 == 0:
             right: Array = weight[1::2].astype(dtype, copy=False)
             value, weight = value[::2] * right + value[1::2], weight[::2] * right
-    total, fits = value[0].astype(np.uint64), _count(digit) < 20
-    if not fits.all():  # leading zeros take no room
-        first = len(text) + 1 - _last((digit & (text != ord("0")))[::-1])
-        fits = _count(digit & (PLACES[: len(text)] >= first)) < 20
+    total: Array = value[0].astype(np.uint64)
     for part, shift in zip(value[1:], weight[1:], strict=True):
-        total = total * shift + part
-    return total, fits
+        total *= shift
+        total += part
+    return total
+
+
+def _fits(figures: Array, digit: Bools, digits: Array) -> Bools:
+    """Whether a uint64 holds the digits. Leading zeros take no room."""
+    fits: Bools = digits < 20
+    if len(long := np.flatnonzero(~fits)):
+        begun = np.logical_or.accumulate(digit[:, long] & (figures[:, long] > 0))
+        fits[long] = _count(digit[:, long] & begun) < 20
+    return fits
 
 
 def _scale(mantissa: Array, power: Array) -> Floats:

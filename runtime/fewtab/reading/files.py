@@ -15,8 +15,8 @@ from fewtab.errors import InputError
 from fewtab.limits import MAX_LINE_LENGTH
 from fewtab.reading import formats
 from fewtab.reading.conventions import Conventions
-from fewtab.reading.decoding import Decoder, too_long
-from fewtab.reading.delimited import delimited_grids, join
+from fewtab.reading.decoding import Decoder, count_lines, too_long
+from fewtab.reading.delimited import delimited_grids
 from fewtab.reading.json_lines import is_json, json_grids
 from fewtab.reading.options import Missing, Options, checked
 from fewtab.reading.table import Columns, Grid, Report
@@ -38,7 +38,7 @@ def read_table(
     is refused; with `defer` it stays text until it is used, as a column of ambiguous dates always does.
     """
     report = _report(path, missing, options)
-    table = Columns.read(join(list(_grids(path, report, options))), report)
+    table = Columns.read(Grid.join(list(_grids(path, report, options))), report)
     if not defer:
         table.check(name for name in table.doubts if not any(map(match_time, filter(None, table[name]))))
     return table
@@ -55,7 +55,7 @@ def read_chunks(
         if chunk.doubts and can_look_ahead:
             can_look_ahead = False
             for ahead in _grids(path, replace(report), options):  # until a later row settles the doubts
-                if not report.conventions.convert(ahead.cells)[1] and ahead.lines[-1:] > grid.lines[-1]:
+                if not report.conventions.convert(ahead.text)[1] and ahead.lines[-1:] > grid.lines[-1]:
                     break
             chunk = Columns.read(grid, report)
         yield chunk
@@ -111,7 +111,7 @@ def _text_blocks(data: bytes, file: BinaryIO, report: Report, options: Options) 
             raise InputError(f"{report.source} is not {tried} text throughout. {SAY_ENCODING}.") from None
         if text.find("\n") > MAX_LINE_LENGTH:
             raise too_long(report.source, line)
-        report.encoding, line = decoder.encoding or "ascii", line + text.count("\n")
+        report.encoding, line = decoder.encoding or "ascii", line + count_lines(text)
         if text:
             yield text
         if not (data := following):

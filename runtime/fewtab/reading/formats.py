@@ -56,10 +56,10 @@ def parquet_grids(file: BinaryIO, report: Report) -> Iterator[Grid]:
         parquet, row = ParquetFile(file), 1
         names = unique_names(parquet.schema_arrow.names, report.source)
         if not parquet.metadata.num_rows:
-            yield Grid({name: pack([]) for name in names}, np.arange(0))
+            yield Grid.of(names, [pack([])] * len(names), np.arange(0))
         for batch in parquet.iter_batches(BATCH_CELLS // max(len(names), 1), use_threads=False):
             columns = [_arrow_cells(column, report) for column in batch.columns]
-            yield Grid(dict(zip(names, columns, strict=True)), row + np.arange(len(batch)))
+            yield Grid.of(names, columns, row + np.arange(len(batch)))
             row += len(batch)
 
 
@@ -75,7 +75,7 @@ def arff_grids(blocks: Iterator[str], report: Report) -> Iterator[Grid]:
         )
     names = unique_names((name for name, _ in data["attributes"]), report.source)
     columns = [pack(_spell(row[at], report) for row in data["data"]) for at in range(len(names))]
-    yield Grid(dict(zip(names, columns, strict=True)), 1 + np.arange(len(data["data"])))
+    yield Grid.of(names, columns, 1 + np.arange(len(data["data"])))
 
 
 def _arrow_cells(column: Any, report: Report) -> Cells:

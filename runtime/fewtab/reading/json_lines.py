@@ -75,4 +75,4 @@ def json_grids(blocks: Iterable[str], report: Report) -> Iterator[Grid]:
 def objects_grid(rows: dict[int, dict[str, str]], keys: Collection[str], source: str) -> Grid:
     names = unique_names(keys, source)
     columns = [pack([cells.get(key, "") for cells in rows.values()]) for key in keys]
-    return Grid(dict(zip(names, columns, strict=True)), np.array([*rows], np.intp))
+    return Grid.of(names, columns, np.array([*rows], np.intp))

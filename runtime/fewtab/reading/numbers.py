@@ -7,10 +7,9 @@ import numpy as np
 from fewtab.arrays import Array, Bools
 from fewtab.reading.cells import Codes, parse_number
 from fewtab.reading.digits import read_plain
-from fewtab.reading.packing import Cells, distinct
+from fewtab.reading.packing import Text, batches, distinct
 
 FEW = 64  # below this, cell by cell is faster
-BATCH = 16_384  # small enough for the processor's cache
 
 
 class Reading(NamedTuple):
@@ -20,22 +19,22 @@ class Reading(NamedTuple):
     stray: Bools  # cells that are neither a value nor missing
 
 
-def number_readings(cells: Cells, codes: Codes) -> dict[str, Reading]:
+def number_readings(text: Text, codes: Codes) -> dict[str, Reading]:
     """The column under each decimal mark."""
-    point, comma = np.full((2, len(cells)), np.nan)
-    if len(cells) >= FEW:
-        for start in range(0, len(cells), BATCH):
-            batch = slice(start, start + BATCH)
-            point[batch], comma[batch] = read_plain(cells[batch])
-
-    rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
-    texts, index = distinct(cells[rest])
-    filled = np.ones(len(cells), bool)
-    filled[rest] = ~codes.gaps(texts)[index]
-    readings = {}
-    for mark, values in ((".", point), (",", comma)):
-        values[rest] = np.array([parse_number(text, mark) for text in texts], float)[index]
-        readings[mark] = Reading(values, np.isnan(values) & filled)
-        if codes.numbers:
-            values[np.isin(values, codes.numbers)] = np.nan
+    rows, start = sum(map(len, text)), 0
+    readings = {mark: Reading(np.empty(rows), np.empty(rows, bool)) for mark in ".,"}
+    for cells in batches(text):
+        place, start = slice(start, start + len(cells)), start + len(cells)
+        point, comma = (reading.values[place] for reading in readings.values())
+        point[:], comma[:] = read_plain(cells) if len(cells) >= FEW else (np.nan, np.nan)
+        filled = np.ones(len(cells), bool)
+        if len(rest := np.flatnonzero(np.isnan(point) & np.isnan(comma))):
+            texts, index = distinct(cells[rest])
+            filled[rest] = ~codes.gaps(texts)[index]
+            point[rest] = np.array([parse_number(cell, ".") for cell in texts], float)[index]
+            comma[rest] = np.array([parse_number(cell, ",") for cell in texts], float)[index]
+        for values, stray in readings.values():
+            stray[place] = np.isnan(values[place]) & filled
+            if codes.numbers:
+                values[place][np.isin(values[place], codes.numbers)] = np.nan
     return readings

@@ -1,6 +1,6 @@
 """A column of text as one array of UTF-8 bytes, which numpy can work on without a Python object per cell."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,7 +8,10 @@ from fewtab.arrays import Array, Indices
 from fewtab.reading.cells import clean
 
 Cells = Array  # fixed-width bytes; bytes objects if a cell is wider than WIDEST, so that it costs only itself
+Text = list[Cells]  # a column in the pieces in which it was read: joining them would double the memory
+
 WIDEST = 64
+BATCH = 16_384  # cells: few enough for the processor's cache
 SAMPLE = 1000  # so many cells without a repeat mark a column of ids
 
 
@@ -19,6 +22,21 @@ def pack(texts: Iterable[str]) -> Cells:
 def pack_bytes(cells: list[bytes]) -> Cells:
     width = max(map(len, cells), default=0)
     return np.array(cells, f"S{width or 1}" if width <= WIDEST else object)
+
+
+def joined(text: Text) -> Cells:
+    return text[0] if len(text) == 1 else np.concatenate(text)
+
+
+def batches(text: Text) -> Iterator[Cells]:
+    """The cells in order, about BATCH at a time. There is always a first batch."""
+    start = size = 0
+    for end, piece in enumerate(text, 1):
+        size += len(piece)
+        if 2 * size > BATCH or end == len(text):
+            cells = joined(text[start:end])
+            yield from (cells[at : at + BATCH] for at in range(0, size or 1, BATCH))
+            start, size = end, 0
 
 
 def distinct(cells: Cells) -> tuple[list[str], Indices]:

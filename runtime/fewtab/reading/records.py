@@ -76,7 +76,9 @@ def split_regular(text: str, separator: str) -> list[Cells] | None:
     lengths = ends - starts
     if lengths.max() > MAX_CELL_LENGTH:
         return None
-    return [_gather(raw, data, starts[at::width], lengths[at::width].copy()) for at in range(width)]
+    columns = [_gather(raw, data, starts[at::width], lengths[at::width].copy()) for at in range(width)]
+    is_padded = any(space in raw for space in b" \t" if space != ord(separator))
+    return list(map(_strip, columns)) if is_padded else columns
 
 
 def _gather(raw: bytes, data: Array, starts: Indices, lengths: Indices) -> Cells:
@@ -89,5 +91,9 @@ def _gather(raw: bytes, data: Array, starts: Indices, lengths: Indices) -> Cells
     if lengths.min() < width:
         masks = np.tri(width + 1, width, -1, np.uint8).view(f"S{width}").ravel()  # row n keeps n bytes
         cells.view(np.uint8)[:] *= masks.take(lengths).view(np.uint8)
-    text = cells.view(np.uint8)
-    return np.strings.strip(cells) if (text - 1 < ord(" ")).any() else cells
+    return cells
+
+
+def _strip(cells: Cells) -> Cells:
+    has_spaces = cells.dtype != object and (cells.view(np.uint8) - 1 < ord(" ")).any()
+    return np.strings.strip(cells) if has_spaces else cells

@@ -11,14 +11,27 @@ from fewtab.errors import InputError
 from fewtab.reading.conventions import AmbiguityError, Conventions
 from fewtab.reading.numbers import Reading
 from fewtab.reading.options import SEPARATOR_NAMES
-from fewtab.reading.packing import Cells, pack
+from fewtab.reading.packing import Cells, Text, joined, pack
 
 
 class Grid(NamedTuple):
     """Rows of a table, still as text."""
 
-    cells: dict[str, Cells]
+    text: dict[str, Text]
     lines: Indices
+
+    @classmethod
+    def of(cls, names: Iterable[str], columns: Iterable[Cells], lines: Indices) -> "Grid":
+        return cls({name: [cells] for name, cells in zip(names, columns, strict=True)}, lines)
+
+    @classmethod
+    def join(cls, grids: "list[Grid]") -> "Grid":
+        """The last grid has every column. Where an earlier one lacks it, its cells are empty."""
+        text: dict[str, Text] = {name: [] for name in grids[-1].text}
+        for grid in grids:
+            for name, pieces in text.items():
+                pieces += grid.text.get(name) or [np.zeros(len(grid.lines), "S1")]
+        return cls(text, np.concatenate([grid.lines for grid in grids]))
 
 
 @dataclass
@@ -66,12 +79,12 @@ class Columns(dict[str, Array]):
         super().__init__(arrays)
         self.report, self.doubts, self.source = report, doubts, report.source
         self.lines, self.rows = grid.lines, len(grid.lines)
-        self._cells = grid.cells
+        self._texts = grid.text
         self._arrays = arrays  # as read: the user may replace or add columns
 
     @classmethod
     def read(cls, grid: Grid, report: Report) -> "Columns":
-        arrays, doubts = report.conventions.convert(grid.cells)
+        arrays, doubts = report.conventions.convert(grid.text)
         table = cls(arrays, grid, report, {})
         table.doubts = {name: table._message(doubt) for name, doubt in doubts.items()}
         return table
@@ -87,7 +100,7 @@ class Columns(dict[str, Array]):
 
     def text(self, name: str) -> list[str]:
         """The cells as they were written, less quotes and padding."""
-        return [cell.decode() for cell in self._text(name).tolist()]
+        return [cell.decode() for cell in joined(self._text(name)).tolist()]
 
     def labels(self, name: str) -> Array:
         """The column as text whatever it looks like, with None where it is missing."""
@@ -106,7 +119,7 @@ class Columns(dict[str, Array]):
         return self._force(self.report.conventions.times, name)
 
     def take(self, rows: Array | slice) -> "Columns":
-        grid = Grid({name: self._text(name)[rows] for name in self}, self.lines[rows])
+        grid = Grid({name: [joined(self._text(name))[rows]] for name in self}, self.lines[rows])
         return Columns({name: np.asarray(self[name])[rows] for name in self}, grid, self.report, self.doubts)
 
     def select(self, names: Iterable[str]) -> "Columns":
@@ -119,12 +132,12 @@ class Columns(dict[str, Array]):
     def _is_as_read(self, name: str) -> bool:
         return name not in self or self[name] is self._arrays.get(name)
 
-    def _text(self, name: str) -> Cells:
+    def _text(self, name: str) -> Text:
         if self._is_as_read(name):
-            return self._cells[name]
-        return pack("" if value is None else str(value) for value in self[name])
+            return self._texts[name]
+        return [pack("" if value is None else str(value) for value in self[name])]
 
-    def _force(self, read: Callable[[str, Cells], Reading], name: str) -> Reading:
+    def _force(self, read: Callable[[str, Text], Reading], name: str) -> Reading:
         try:
             return read(name, self._text(name))
         except AmbiguityError as doubt:

@@ -23,7 +23,7 @@ def test_whole_arrays_follow_the_rule_for_one_cell():
     rng = np.random.default_rng(0)
     letters = list("0011223456789" * 2 + "..,,--+eE _x")
     texts = ["".join(rng.choice(letters, size)) for size in rng.integers(1, 9, 20_000)]
-    for mark, reading in number_readings(pack(texts), Codes(())).items():
+    for mark, reading in number_readings([pack(texts)], Codes(())).items():
         np.testing.assert_array_equal(reading.values, np.array([parse_number(t, mark) for t in texts], float))
 
 
