@@ -1,5 +1,7 @@
 import math
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,6 +73,20 @@ def test_an_interrupted_run_resumes_exactly(tmp_path, monkeypatch, seconds_betwe
     history = fit(Toy(), draw, validate, schedule, tmp_path)
     assert (history.training[1:], history.validation) == (expected.training[1:], expected.validation)
     assert same(load_checkpoint(tmp_path / BEST)["weights"], whole.state_dict())
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+    shutil.copy(Path(__file__).with_name("stored") / LAST, tmp_path)
+    schedule, drawn = replace(SCHEDULE, optimiser="muon", average=0.9), []
+    history = fit(Toy(), lambda rng: drawn.append(1) or draw(rng), validate, schedule, tmp_path)
+    assert (len(drawn), history.steps) == (20, [0, 10, 20, 30])
+    assert history.validation == sorted(history.validation, reverse=True)
+
+
+def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
+    torch.save({"format_version": 99}, tmp_path / LAST)
+    with pytest.raises(InputError, match="Upgrade fewtab"):
+        load_checkpoint(tmp_path / LAST)
 
 
 def test_the_folder_of_another_run_is_left_alone(tmp_path):

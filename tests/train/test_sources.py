@@ -97,7 +97,13 @@ def test_validation_holds_out_whole_families(folder):
 
 
 def test_a_lone_table_is_split_by_rows():
-    values = np.arange(80.0).reshape(40, 2)
+    values = np.arange(400.0).reshape(200, 2)
     (training,), (held,) = split_tables([Table("only", values)], 0.1)
-    assert len(held.values) == 10
+    assert len(held.values) == 50
     assert sorted([*training.values[:, 0], *held.values[:, 0]]) == values[:, 0].tolist()
+
+
+def test_classes_too_small_to_validate_on_are_refused():
+    values = np.column_stack([np.arange(12.0), np.arange(12) % 3])
+    with pytest.raises(InputError, match="two classes of four rows"):
+        split_tables([Table("only", values, frozenset({1}), response=1)], 0.1)

@@ -81,6 +81,7 @@ def test_a_fleet_fine_tunes_the_shipped_model(tables, tmp_path):
         (["generated", "--from", "absent"], "neither a shipped model"),
         (["generated", "--from", __file__], "not a fewtab checkpoint"),
         (["generated", "--from", "paper", "--set", "network.width=5"], "do not fit"),
+        (["generated", "--target", "flow"], "no column 'flow'"),
         (["generated", "--set", "steps"], "is not like"),
         (["generated", "--label", "a", "--target", "b"], "not both"),
     ],

@@ -39,7 +39,7 @@ def _assignments(
 @click.option("--recipe", type=FILE, help="A TOML file of settings. The next four options override it.")
 @click.option("--architecture", metavar="NAME", help="kernel (the default) or paper.")
 @click.option("--steps", type=click.IntRange(1), help="How many batches to train on.")
-@click.option("--seed", type=click.IntRange(0), help="Decides the first weights and every episode.")
+@click.option("--seed", type=click.IntRange(0, 2**32), help="Decides the first weights and every episode.")
 @click.option(
     "--set", "changes", multiple=True, callback=_assignments, metavar="KEY=VALUE", help="Any recipe setting."
 )

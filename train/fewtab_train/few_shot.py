@@ -51,7 +51,7 @@ def _plan(training: list[Table], held_out: list[Table], generated: bool) -> str:
         return "Training and validating on generated tables."
     pool = counted(len(training), "table") + (" and generated ones" if generated else "")
     if training[0].family == held_out[0].family:
-        return f"Training on {pool}. With no other family to hold out, validating on a quarter of the rows."
+        return f"Training on {pool}. With no other family to hold out, validating on some of the rows."
     return f"Training on {pool}. Validating on {len(held_out)} held out: {listed(t.name for t in held_out)}."
 
 

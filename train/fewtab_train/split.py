@@ -6,24 +6,38 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewtab.errors import InputError
+from fewtab_train.pool import Prepared
 from fewtab_train.table import Table
 
-LEAST_HELD_ROWS = 4
+ENOUGH_HELD_ROWS = 40
 
 
 def split_tables(tables: Sequence[Table], share: float) -> tuple[list[Table], list[Table]]:
-    """Training and validation tables, by whole families. A lone family gives a quarter of its rows."""
-    families = sorted(
-        {table.family for table in tables}, key=lambda name: hashlib.sha256(name.encode()).digest()
-    )
+    """Training and validation tables, by whole families. A lone family gives some of its rows."""
+    families = sorted({t.family for t in tables}, key=lambda name: hashlib.sha256(name.encode()).digest())
     if len(families) == 1:
-        parts = [_split_rows(table) for table in tables]
-        return [kept for kept, _ in parts], [held for _, held in parts]
-    held = set(families[: min(max(round(share * len(families)), 1), len(families) - 1)])
-    return [t for t in tables if t.family not in held], [t for t in tables if t.family in held]
+        training, held_out = map(list, zip(*map(_split_rows, tables), strict=True))
+    else:
+        held = set(families[: min(max(round(share * len(families)), 1), len(families) - 1)])
+        training = [table for table in tables if table.family not in held]
+        held_out = [table for table in tables if table.family in held]
+    for part, purpose in ((training, "train"), (held_out, "validate")):
+        if part and not any(map(_has_a_response, part)):
+            raise InputError(
+                f"Too little of {part[0].name} is left to {purpose} on: that takes a numeric response that "
+                "varies, or two classes of four rows. Give more rows or more tables."
+            )
+    return training, held_out
 
 
 def _split_rows(table: Table) -> tuple[Table, Table]:
+    """Hold out a quarter of the rows, or up to half of a short table's."""
     values = table.values if table.ordered else np.random.default_rng(0).permutation(table.values)
-    cut = len(values) - max(len(values) // 4, LEAST_HELD_ROWS)
+    cut = len(values) - max(len(values) // 4, min(len(values) // 2, ENOUGH_HELD_ROWS))
     return replace(table, values=values[:cut]), replace(table, values=values[cut:])
+
+
+def _has_a_response(table: Table) -> bool:
+    prepared = Prepared(table)
+    return bool(len(prepared.numeric_responses) or prepared.class_responses)

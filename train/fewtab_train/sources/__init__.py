@@ -68,7 +68,7 @@ class Sources:
                 else:
                     seen.add(table.digest)
                     tables.append(table)
-        if tables:
+        if names or not self._problems:
             self.selection.check_names(names)
         return tables
 

@@ -13,7 +13,7 @@ from fewtab.errors import InputError
 from fewtab.names import Names, fold
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
-from fewtab.schema import Choices, Support
+from fewtab.schema import Choices, Support, as_list
 from fewtab_train.table import Table
 
 LEAST_ROWS = 8
@@ -77,8 +77,8 @@ class Selection:
     def check_names(self, names: Collection[str]) -> None:
         """A name that no table has is a slip."""
         known = set(map(fold, names))
-        for option in ("use", "ignore", "categorical"):
-            for name in getattr(self, option):
+        for option in ("target", "label", "use", "ignore", "categorical"):
+            for name in as_list(getattr(self, option)):
                 if fold(name) not in known:
                     raise Names(sorted(names), "The training data").absent(name, f"--{option} names")
 
