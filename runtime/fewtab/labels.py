@@ -18,6 +18,8 @@ from fewtab.schema import Frame, Schema
 from fewtab.schema.codes import meaning
 from fewtab.schema.column import commonest_spelling
 
+MAX_LONE_FRACTIONS = 30  # past this many classes of one row each, fractions are measurements
+
 
 def read_labels(frame: Frame, column: int, schema: Schema) -> Array:
     """An object array of labels, with None where a row has none. 'None' and 'NA' may well be labels."""
@@ -43,11 +45,7 @@ class Classes:
         for label, count in Counter(labels.tolist()).items():
             if label is not None:
                 groups.setdefault(_key(label), Counter())[label] = count
-        if len(groups) > MAX_CLASSES:
-            raise InputError(
-                f"'{name}' has {len(groups):,} classes, and the limit is {MAX_CLASSES:,}. "
-                "To predict a number, use Regressor."
-            )
+        _check_classes(name, groups)
         classes = sorted((_spelling(name, group) for group in groups.values()), key=_rank)
         self._codes = {_key(label): code for code, label in enumerate(classes)}
         self.labels = _typed(classes)
@@ -56,6 +54,17 @@ class Classes:
         """-1 for a gap or an unknown label."""
         codes = {label: self._codes.get(_key(label), -1) for label in set(labels.tolist())}
         return np.fromiter(map(codes.get, labels.tolist()), np.intp, len(labels))
+
+
+def _check_classes(name: str, groups: dict[Hashable, Counter[Any]]) -> None:
+    advice = "To predict a number, use Regressor."
+    if len(groups) > MAX_CLASSES:
+        raise InputError(f"'{name}' has {len(groups):,} classes, and the limit is {MAX_CLASSES:,}. {advice}")
+    lone = [key for key, group in groups.items() if group.total() == 1]
+    if len(lone) > MAX_LONE_FRACTIONS and any(
+        isinstance(key, float | np.floating) and key % 1 for key in lone
+    ):
+        raise InputError(f"'{name}' looks continuous: {len(lone)} of its numbers occur only once. {advice}")
 
 
 def _key(label: Hashable) -> Hashable:

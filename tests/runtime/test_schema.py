@@ -58,6 +58,16 @@ def test_every_form_gives_one_matrix(form):
     assert_array_equal(learn(TABLE).schema.matrix(form), MATRIX)
 
 
+@pytest.mark.parametrize("library", [dict, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("copies", [1, 50])
+def test_short_and_long_tables_are_read_alike(library, copies):
+    table = {"wait": [timedelta(seconds=2)], "Count ": [3], "size": ["1_0"]}
+    queries = library({name: cells * copies for name, cells in table.items()})
+    assert_array_equal(learn({"count": 1, "wait": 1}).schema.matrix(queries), [[3, 2]] * copies)
+    with pytest.raises(InputError, match="'1_0', which is not a number"):
+        learn({"size": 1}).schema.matrix(queries)
+
+
 @pytest.mark.parametrize(
     "convert",
     [

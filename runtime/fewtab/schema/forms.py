@@ -34,7 +34,7 @@ def as_frame(table: Any, source: str = "X") -> Frame:
 def as_response_frame(y: Any) -> tuple[Frame, bool]:
     """Like `as_frame`, but y may be one bare column. Also tells whether it was."""
     if not isinstance(y, Mapping) and not getattr(y, "shape", None):
-        y = np.atleast_1d(y) if hasattr(y, "__array__") else [y] if _is_single(y) else list(y)
+        y = np.atleast_1d(np.asarray(y)) if hasattr(y, "__array__") else [y] if _is_single(y) else list(y)
     if isinstance(y, list):
         bare = all(map(_is_single, y))
     else:

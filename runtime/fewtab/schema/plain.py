@@ -1,6 +1,7 @@
-"""A short cut to the matrix, in microseconds, for numeric arrays and for rows spelled as the support was."""
+"""A short cut to the matrix, in microseconds, for numeric arrays and for rows of plain cells."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -10,9 +11,12 @@ from fewtab.arrays import Array, Floats
 from fewtab.schema.codes import blank
 from fewtab.schema.column import WORDS, Column
 from fewtab.schema.frame import NUMERIC
+from fewtab.schema.matching import by_name
+
+Picker = Callable[[Any], Sequence[Any]]
 
 _NUMBERS = {float, int, bool, np.float64, type(None)}
-_SMALL_FRAME = 200  # rows; up to here pandas gives one array faster than it gives its columns
+_FEW_ROWS = 32  # up to here, a data frame gives its rows faster than its columns
 
 
 class PlainTables:
@@ -20,18 +24,18 @@ class PlainTables:
 
     def __init__(self, columns: Sequence[Column], named: bool, codes: Floats) -> None:
         used = [column for column in columns if column.used]
-        self._names, self._named, self._width = [column.name for column in columns], named, len(columns)
+        self._columns, self._named, self._width = tuple(columns), named, len(columns)
         self._positions = [position for position, column in enumerate(columns) if column.used]
         self._by_name, self._by_position = _picker([c.name for c in used]), _picker(self._positions)
         self._numeric = all(column.kind == "number" for column in used)
         self._patterns = [_patterns(column) for column in used]
         self._codes = codes if codes.size else None
         hides_one_hot = not self._numeric and bool({0, 1} & set(codes.tolist()))
-        self._applies = not hides_one_hot and all(column.kind != "seconds" for column in used)
+        self._takes_rows = not hides_one_hot and all(column.kind != "seconds" for column in used)
 
     def matrix(self, X: Any) -> Floats | None:
         try:
-            x = self._of_array(X) if type(X) is np.ndarray else self._of_other(X)
+            x = self._of_array(X) if type(X) is np.ndarray else self._of_rows(X)
         except (KeyError, ValueError, TypeError, OverflowError, StopIteration):
             return None
         if x is not None and self._codes is not None:
@@ -43,22 +47,20 @@ class PlainTables:
             return None
         return np.asarray(X if len(self._positions) == self._width else X.take(self._positions, 1), float)
 
-    def _of_other(self, X: Any) -> Floats | None:
-        if type(X) is list:
-            x = np.array([self._cells(row) for row in X])
-        elif type(X) is dict and not getattr(next(iter(X.values())), "ndim", 0):
+    def _of_rows(self, X: Any) -> Floats | None:
+        if type(X) is dict and not getattr(next(iter(X.values())), "ndim", 0):
             x = np.array([self._cells(X)])
-            x = x[0].T if x.ndim == 3 else x  # lists of cells, and so columns
-        elif hasattr(X, "iloc") and X.ndim == 2 and len(X) <= _SMALL_FRAME:
-            return self._of_array(X.to_numpy()) if X.columns.tolist() == self._names else None
+            x = x[0].T if x.ndim == 3 else x  # its values were lists, and so columns
         else:
-            return None
-        plain = x.dtype.kind in NUMERIC or _NUMBERS.issuperset(map(type, x.flat))
-        return np.asarray(x, float) if plain and x.ndim == 2 and self._applies else None
+            x = np.array([self._cells(row) for row in (X if type(X) is list else _records(X))])
+        return np.asarray(x, float) if self._takes_rows and x.ndim == 2 and _is_plain(x) else None
 
     def _cells(self, row: Any) -> Sequence[Any]:
         if type(row) is dict and self._named:
-            cells = self._by_name(row)
+            try:
+                cells = self._by_name(row)
+            except KeyError:
+                cells = _respelled_picker(self._columns, tuple(row))(row)
         elif type(row) in (list, tuple, np.ndarray) and len(row) == self._width:
             cells = self._by_position(row)
         else:
@@ -71,8 +73,35 @@ class PlainTables:
         return values
 
 
-def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+def _records(frame: Any) -> list[dict[Any, Any]]:
+    """The rows of a small pandas or polars frame, or else none."""
+    if not hasattr(frame, "columns") or not hasattr(frame, "head") or len(frame) > _FEW_ROWS:
+        return []
+    if hasattr(frame, "to_dicts"):
+        return list(frame.to_dicts())
+    names, cells = frame.columns.tolist(), frame.to_numpy()
+    if len(set(names)) < len(names) or cells.dtype.kind in "mM":
+        return []
+    return [dict(zip(names, row, strict=True)) for row in cells.tolist()]
+
+
+def _is_plain(cells: Array) -> bool:
+    """Whether numpy reads these cells as fewtab does. Python's 1_000 is no number here."""
+    if cells.dtype.kind in NUMERIC:
+        return True
+    return (
+        b"_" not in cells.tobytes() if cells.dtype.kind == "U" else _NUMBERS.issuperset(map(type, cells.flat))
+    )
+
+
+def _picker(keys: Sequence[Any]) -> Picker:
     return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
+
+
+@lru_cache(maxsize=16)
+def _respelled_picker(columns: tuple[Column, ...], keys: tuple[Any, ...]) -> Picker:
+    found = by_name(columns, list(map(str, keys)), "X")
+    return _picker([keys[at] for position, at in found.items() if columns[position].used])
 
 
 def _patterns(column: Column) -> dict[Any, list[float]] | None:

@@ -11,6 +11,7 @@ from fewtab.errors import InputError
 from fewtab.limits import MAX_RESPONSES
 from fewtab.names import Names
 from fewtab.schema.frame import Frame
+from fewtab.schema.matching import FITTED_ON
 
 
 class Responses(NamedTuple):
@@ -32,7 +33,7 @@ class Responses(NamedTuple):
         """The other's columns in the order of these."""
         if self.named and other.named:
             names = Names(other.names, "y")
-            return [other.cells[names.position(name, "the task was fitted on")] for name in self.names]
+            return [other.cells[names.position(name, FITTED_ON)] for name in self.names]
         if len(other.names) != len(self.names):
             raise InputError(f"y has {len(other.names)} column(s), but the task has {len(self.names)}.")
         return other.cells

@@ -7,16 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.errors import InputError
-from fewtab.names import Names
+from fewtab.schema import matching
 from fewtab.schema.cells import Cells
 from fewtab.schema.codes import Code, read_codes
 from fewtab.schema.column import LEFT_OUT, WORDS, Column
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import NUMERIC, Frame
 from fewtab.schema.plain import PlainTables
-
-FITTED_ON = "the task was fitted on"
 
 
 class Schema:
@@ -90,30 +87,10 @@ class Schema:
         return np.ascontiguousarray(np.concatenate(parts).T)
 
     def locate(self, frame: Frame) -> dict[int, int]:
-        """Where the frame has each of `columns`, by position. Only those left out may be absent."""
-        if not (self.named and frame.named):
-            return self._locate_by_count(frame)
-        own = [column.name for column in self.columns]
-        if frame.names == own:
-            return self._locate_by_count(frame)
-        names, taken, found = Names(frame.names, frame.source), set(own), {}
-        for position, column in enumerate(self.columns):
-            at = None if column.kind in ("ignored", "timestamp") else names.find(column.name)
-            if at is not None and (frame.names[at] == column.name or frame.names[at] not in taken):
-                found[position] = at
-            elif column.used:
-                spare = [name for name in frame.names if name not in taken]
-                raise Names(spare or frame.names, frame.source).absent(column.name, FITTED_ON)
-        return found
-
-    def _locate_by_count(self, frame: Frame) -> dict[int, int]:
-        for positions in (range(len(self.columns)), self.positions):
-            if len(frame.names) == len(positions):
-                return {position: at for at, position in enumerate(positions)}
-        raise InputError(  # in the words that scikit-learn expects
-            f"{frame.source} has {len(frame.names)} features, but fewtab is expecting {len(self.columns)} "
-            "features as input. Without names on both sides, columns are matched by position."
-        )
+        """Where the frame has each of `columns`, by position."""
+        if self.named and frame.named:
+            return matching.by_name(self.columns, frame.names, frame.source)
+        return matching.by_position(self.columns, len(frame.names), frame.source)
 
     def to_json(self) -> dict[str, Any]:
         columns = [column._asdict() for column in self.columns]
