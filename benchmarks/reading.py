@@ -1,4 +1,7 @@
-"""Time `read_table` beside `pandas.read_csv`, and measure the memory of chunks: python -m benchmarks.reading"""
+"""Time `read_table` beside `pandas.read_csv`, with the memory that chunks take:
+
+python -m benchmarks.reading
+"""
 
 import tempfile
 import time
@@ -77,9 +80,8 @@ def main(rows: int, repeats: int) -> None:
             path.write_bytes(text.encode())
             ours = seconds(partial(read_table, path), repeats)
             theirs = seconds(partial(pd.read_csv, path, **options), repeats)
-            print(
-                f"{name:24}{ours * 1e3:11.1f}{theirs * 1e3:11.1f}{ours / theirs:7.2f}{peak_of_chunks(path):11.1f}"
-            )
+            times = f"{ours * 1e3:11.1f}{theirs * 1e3:11.1f}{ours / theirs:7.2f}"
+            print(f"{name:24}{times}{peak_of_chunks(path):11.1f}")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?P<group>[{thousands}'\u2019 \xa0\u2009\u202f])\d{{3}}(?:(?P=group)\d{{3}})*"
     fraction = rf"(?:[{decimal}]\d*)?"
     plain = rf"(?:\d+{fraction}|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    return re.compile(rf"[-+]?(?:{plain}|{grouped}{fraction}|(?ai:inf|infinity))")
+    return re.compile(rf"(?:[-+] *)?(?:{plain}|{grouped}{fraction}|(?ai:inf|infinity))")
 
 
 NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -53,7 +53,7 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         return None
     if group := match["group"]:
         text = text.replace(group, "")
-    return float(text.replace(",", "."))
+    return float(text.replace(",", ".").replace(" ", ""))
 
 
 class Codes:

@@ -18,9 +18,9 @@ from fewtab.reading.times import crosses_midnight, match_time, time_readings
 class AmbiguityError(InputError):
     """A column reads in two ways. `row` is the first on which they differ."""
 
-    def __init__(self, message: str, option: str, row: int) -> None:
+    def __init__(self, message: str, row: int) -> None:
         super().__init__(message)
-        self.option, self.row = option, row
+        self.row = row
 
 
 @dataclass
@@ -59,9 +59,7 @@ class Choice:
         ways = [f"{_show(each.values[row])} (--{self.option} {key})" for key, each in readings.items()]
         column = f" in column '{name}'" if name else ""
         message = f"'{text}'{column} is ambiguous: it could be {' or '.join(ways)}."
-        return AmbiguityError(
-            f"{message} Say which; read_table takes it as {self.option}=.", self.option, row
-        )
+        return AmbiguityError(f"{message} Say which ({self.option}= in read_table).", row)
 
 
 def _first_difference(readings: list[Reading]) -> int | None:

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from fewtab.arrays import Indices
-from fewtab.reading.kinds import WORD
+from fewtab.reading.footers import footer_start
 from fewtab.reading.layout import Layout, find_layout
 from fewtab.reading.options import Options
 from fewtab.reading.packing import Cells, pack
@@ -31,7 +31,7 @@ def delimited_grids(blocks: Iterator[str], report: Report, options: Options) -> 
         yield grid
         grid, rest, line = _leading_rows(rest + block, line, layout)
     records = list(split_records(rest, layout.separator, layout.source, line))
-    end = _footer_start(records, layout)
+    end = footer_start([record.cells for record in records], layout.profile)
     report.footer = [record.line for record in records[end:]]
     yield Grid.join([grid, fit_records(records[:end], layout)])
 
@@ -71,16 +71,3 @@ def _without_repeats(columns: list[Cells], lines: Indices, layout: Layout) -> Gr
         if len(rows):
             columns, lines = [np.delete(column, rows) for column in columns], np.delete(lines, rows)
     return Grid.of(layout.names, columns, lines)
-
-
-def _footer_start(records: list[Record], layout: Layout) -> int:
-    """A footer starts with a note or a summary, and no row of data follows."""
-    profile, start = layout.profile, len(records)
-    for at in reversed(range(len(records))):
-        cells = records[at].cells
-        kinds = profile.kinds_of(cells)
-        if profile.is_footer(cells):
-            start = at
-        elif not profile.in_typed(kinds).startswith(WORD):
-            break
-    return start

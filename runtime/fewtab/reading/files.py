@@ -19,8 +19,11 @@ from fewtab.reading.decoding import Decoder, count_lines, too_long
 from fewtab.reading.delimited import delimited_grids
 from fewtab.reading.json_lines import is_json, json_grids
 from fewtab.reading.options import Missing, Options, checked
+from fewtab.reading.packing import Text
 from fewtab.reading.table import Columns, Grid, Report
 from fewtab.reading.times import match_time
+
+Source = str | os.PathLike[str]
 
 BLOCK_BYTES = MAX_LINE_LENGTH  # so that only a block's first line can be too long
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
@@ -30,7 +33,7 @@ SAY_ENCODING = "If it is a table, name its encoding with --encoding (encoding= i
 
 
 def read_table(
-    path: str | os.PathLike[str], missing: Missing = (), *, defer: bool = False, **options: Unpack[Options]
+    path: Source, missing: Missing = (), *, defer: bool = False, **options: Unpack[Options]
 ) -> Columns:
     """Every column of a table file, by name. "-" is standard input.
 
@@ -44,30 +47,34 @@ def read_table(
     return table
 
 
-def read_chunks(
-    path: str | os.PathLike[str], missing: Missing = (), **options: Unpack[Options]
-) -> Iterator[Columns]:
-    """The rows of `read_table(defer=True)`, about a megabyte of them at a time. There is always a first chunk."""
+def read_chunks(path: Source, missing: Missing = (), **options: Unpack[Options]) -> Iterator[Columns]:
+    """The rows of `read_table(defer=True)`, about a megabyte at a time. There is always a first chunk."""
     report = _report(path, missing, options)
     can_look_ahead = path != "-" and Path(path).is_file()
     for grid in _grids(path, report, options):
         chunk = Columns.read(grid, report)
         if chunk.doubts and can_look_ahead:
             can_look_ahead = False
-            for ahead in _grids(path, replace(report), options):  # until a later row settles the doubts
-                if not report.conventions.convert(ahead.text)[1] and ahead.lines[-1:] > grid.lines[-1]:
-                    break
+            doubtful = {name: grid.text[name] for name in chunk.doubts}
+            _learn_until_settled(doubtful, _grids(path, replace(report), options), report.conventions)
             chunk = Columns.read(grid, report)
         yield chunk
 
 
-def _report(path: str | os.PathLike[str], missing: Missing, options: Options) -> Report:
-    return Report(
-        "standard input" if path == "-" else os.fspath(path), Conventions(missing, checked(options))
-    )
+def _learn_until_settled(doubtful: dict[str, Text], grids: Iterator[Grid], conventions: Conventions) -> None:
+    for grid in grids:
+        conventions.convert(grid.text)
+        _, doubts = conventions.convert(doubtful)
+        if not doubts:
+            return
 
 
-def _grids(path: str | os.PathLike[str], report: Report, options: Options) -> Iterator[Grid]:
+def _report(path: Source, missing: Missing, options: Options) -> Report:
+    source = "standard input" if path == "-" else os.fspath(path)
+    return Report(source, Conventions(missing, checked(options)))
+
+
+def _grids(path: Source, report: Report, options: Options) -> Iterator[Grid]:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             yield from _by_format(file, report, checked(options))
@@ -81,12 +88,9 @@ def _by_format(file: BinaryIO, report: Report, options: Options) -> Iterator[Gri
     if start.startswith((*WORKBOOKS, b"PAR1\x15")):
         whole = file if file.seekable() else io.BytesIO(start + file.read())
         whole.seek(0)
-        is_workbook = start.startswith(WORKBOOKS)
-        return (
-            formats.workbook_grids(whole, report, options)
-            if is_workbook
-            else formats.parquet_grids(whole, report)
-        )
+        if start.startswith(WORKBOOKS):
+            return formats.workbook_grids(whole, report, options)
+        return formats.parquet_grids(whole, report)
     blocks = _text_blocks(start, file, report, options)
     first = next(blocks, "")
     blocks = chain([first], blocks)
@@ -95,9 +99,9 @@ def _by_format(file: BinaryIO, report: Report, options: Options) -> Iterator[Gri
     if is_json(first):
         report.format = "JSON Lines"
         return json_grids(blocks, report)
-    return (
-        formats.arff_grids(blocks, report) if ARFF.match(first) else delimited_grids(blocks, report, options)
-    )
+    if ARFF.match(first):
+        return formats.arff_grids(blocks, report)
+    return delimited_grids(blocks, report, options)
 
 
 def _text_blocks(data: bytes, file: BinaryIO, report: Report, options: Options) -> Iterator[str]:

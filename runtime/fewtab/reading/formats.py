@@ -11,7 +11,7 @@ import numpy as np
 
 from fewtab.errors import FewtabError, InputError, needs_extra
 from fewtab.reading.delimited import delimited_grids
-from fewtab.reading.headers import check_width, unique_names
+from fewtab.reading.names import check_width, unique_names
 from fewtab.reading.options import Options
 from fewtab.reading.packing import Cells, pack
 from fewtab.reading.table import Grid, Report

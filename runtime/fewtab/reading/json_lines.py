@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewtab.errors import InputError
-from fewtab.reading.headers import check_width, unique_names
+from fewtab.reading.names import check_width, unique_names
 from fewtab.reading.packing import pack
 from fewtab.reading.table import Grid, Report
 
@@ -53,7 +53,7 @@ class ObjectParser:
             cells = None
         if cells is None:
             raise InputError(
-                f"{self._source}, line {line} is not a JSON object. JSON Lines has one whole object on each line."
+                f"{self._source}, line {line} is not a JSON object. Put one whole object on each line."
             )
         check_width(len(cells), f"{self._source}, line {line}")
         return {name.strip(): SPELLINGS.get(cell, cell) for name, cell in cells.items()}

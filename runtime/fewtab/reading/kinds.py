@@ -33,14 +33,6 @@ def _kind(shape: str) -> str:
     return VALUE if is_number or match_time(shape) or CLOCK_OR_FLAG.fullmatch(shape) else WORD
 
 
-def is_remark(cells: list[str]) -> bool:
-    """A comment, or a detail such as "Serial number:,1234"."""
-    first, *others = cells
-    return first.startswith("# ") or (
-        first.endswith(":") and not any(cell.endswith(":") for cell in others[:1])
-    )
-
-
 def is_prose(cell: str) -> bool:
     """Words or decoration, and not the remains of numbers or a time."""
     return re.search(r"[^\W\d]{3}|^\D*$", cell) is not None

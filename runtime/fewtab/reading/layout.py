@@ -7,24 +7,16 @@ from functools import cached_property
 
 from fewtab.errors import InputError
 from fewtab.reading.cells import Codes
-from fewtab.reading.headers import (
-    HeaderDoubtError,
-    check_width,
-    find_header,
-    first_data,
-    second_header,
-    unique_names,
-)
+from fewtab.reading.headers import HeaderDoubtError, find_header, first_data, second_header
 from fewtab.reading.kinds import WORD
+from fewtab.reading.names import check_width, unique_names
 from fewtab.reading.options import Options
 from fewtab.reading.profile import Profile
 from fewtab.reading.records import OpenQuoteError, Record, split_records
 from fewtab.reading.separators import DECLARATION, find_separator
 
 GLANCE, HEAD = 50, 1000  # lines looked at: for a file that starts with its header, and for any other
-SAY_HEADER = (
-    "Give the line of the names with --header N, or --header 0 if there are none (header= in Python)."
-)
+SAY_HEADER = "Give the line of the names with --header N, or --header 0 for none (header= in Python)."
 
 
 @dataclass(frozen=True)
@@ -72,41 +64,35 @@ def find_layout(text: str, source: str, codes: Codes, options: Options) -> Layou
 
 
 def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> Layout:
-    text, given = "\n".join([*lines, ""]), options.get("header")
-    separator = options.get("separator") or find_separator(
-        "\n".join([*lines[max((given or 0) - 1, 0) :], ""])
-    )
-    records = _head_records(text, separator, source, max(given or 1, 2 if DECLARATION.match(text) else 1))
+    given = options.get("header")
+    start = given or 1
+    text = "\n".join([*lines[start - 1 :], ""])
+    separator = options.get("separator") or find_separator(text)
+    records = _head_records(DECLARATION.sub("\n", text), separator, source, start)
     if given and (not records or records[0].line != given):
         raise InputError(f"{source} has no names on line {given}. {SAY_HEADER}")
     if not records:
         raise InputError(f"{source} is empty. It needs a header and rows of data.")
+
     profile = Profile(records, codes)
     header = _header(profile, source) if given is None else 0 if given else None
     first = first_data(profile, header)
-    if given is None and (second := second_header(profile, first)):
-        raise InputError(
-            f"{source}, line {records[second].line} looks like a second table's header. {SAY_HEADER}"
-        )
-
     first_line = records[first].line if first < len(records) else len(lines) + 1
     if header is None:
-        names = [""] * max(_filled_width(row) for row in profile.rows if len(row) == _width(profile))
+        header_line = 0
+        names = [""] * max(_filled_width(row) for row in profile.rows if len(row) == profile.width)
     else:
-        quoted = all(
-            line.startswith('"') for line in [lines[records[header].line - 1], *lines[first_line - 1 :][:1]]
-        )
+        header_line = records[header].line
+        quoted = all(line.startswith('"') for line in [lines[header_line - 1], *lines[first_line - 1 :][:1]])
         names = _names(records[header], profile, separator, quoted, source)
-    header_line = 0 if header is None else records[header].line
-    return Layout(
-        source, separator, unique_names(names, source), header_line, first_line, profile.rows[:first], profile
-    )
+    above = profile.rows[:first]
+    return Layout(source, separator, unique_names(names, source), header_line, first_line, above, profile)
 
 
 def _head_records(text: str, separator: str, source: str, start: int) -> list[Record]:
     records: list[Record] = []
     try:
-        for record in split_records(text.split("\n", start - 1)[-1], separator, source, start):
+        for record in split_records(text, separator, source, start):
             check_width(_filled_width(record.cells), source)
             records.append(record)
     except OpenQuoteError:  # it may close below the head
@@ -117,13 +103,16 @@ def _head_records(text: str, separator: str, source: str, start: int) -> list[Re
 
 def _header(profile: Profile, source: str) -> int | None:
     try:
-        return find_header(profile)
+        header = find_header(profile)
     except HeaderDoubtError as doubt:
         line = profile.lines[doubt.args[0]]
         raise InputError(
             f"{source}, line {line} is ambiguous: it could be the header (--header {line}) or a row of data "
-            "(--header 0). Say which; read_table takes it as header=."
+            "(--header 0). Say which (header= in Python)."
         ) from None
+    if second := second_header(profile, first_data(profile, header)):
+        raise InputError(f"{source}, line {profile.lines[second]} looks like a second header. {SAY_HEADER}")
+    return header
 
 
 def _names(header: Record, profile: Profile, separator: str, quoted: bool, source: str) -> list[str]:
@@ -135,15 +124,13 @@ def _names(header: Record, profile: Profile, separator: str, quoted: bool, sourc
     if quoted and len(names) == needed - 1:  # R gives its row names no name
         names.insert(0, "")
     if len(names) < needed or (separator == " " and len(names) > needed):
+        line = profile.lines[profile.members[0]]
+        hint = "If decimal commas split the cells, save the file with semicolons. " * (separator == ",")
         raise InputError(
-            f"{source}, line {header.line} has {len(names)} names, but line {profile.lines[profile.members[0]]} "
-            f"has {needed} cells. Are decimal commas splitting cells? If not: {SAY_HEADER}"
+            f"{source}, line {header.line} has {len(names)} names, but line {line} has {needed} cells. "
+            f"{hint}{SAY_HEADER}"
         )
     return names[: max(needed, _filled_width(names))]
-
-
-def _width(profile: Profile) -> int:
-    return len(profile.rows[profile.members[0]])
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -1,7 +1,6 @@
 """A stream that is still being written, read by the same rules as a file."""
 
-import math
-import re
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple, Unpack
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from fewtab.errors import InputError
 from fewtab.limits import MAX_LINE_LENGTH
-from fewtab.reading.cells import BOOLEANS
+from fewtab.reading.cells import is_missing, parse_boolean
 from fewtab.reading.conventions import Conventions
 from fewtab.reading.decoding import Decoder, too_long
 from fewtab.reading.delimited import fit_records
@@ -31,14 +30,14 @@ class Row(NamedTuple):
 
 
 class LineReader:
-    """Takes the bytes of CSV or JSON Lines as they arrive. Each line is one row, and a bad one harms no other."""
+    """Takes the bytes of CSV or JSON Lines as they arrive. A line is a row, and a bad one harms no other."""
 
     def __init__(self, source: str, missing: Missing = (), **options: Unpack[Options]) -> None:
         self.source, self._options = source, checked(options)
         self.report = Report(source, Conventions(missing, self._options))
         self.doubts: dict[str, str] = {}
         self._decoder = Decoder(options.get("encoding"), errors="replace")
-        self._format: Layout | ObjectParser | None = None
+        self._lines: _DelimitedLines | _JsonLines | None = None
         self._held: list[str] = []
         self._line = 1  # of the first held line
 
@@ -57,88 +56,96 @@ class LineReader:
         return self._release(0)
 
     def _release(self, needed: int) -> list[Row]:
-        if self._format is None and any(map(str.strip, self._held)):
-            self._format = self._find_format(needed if len(self._held) < HEAD else 0)
-        if self._format is None or not self._held:
+        if self._lines is None and (any(map(str.strip, self._held)) or len(self._held) >= HEAD):
+            self._lines = self._recognise(needed if len(self._held) < HEAD else 0)
+        if self._lines is None or not self._held:
             return []
-        lines = dict(enumerate(self._held, self._line))
-        self._held, self._line = [], self._line + len(lines)
-        return sorted(self._rows(lines, self._format), key=lambda row: row.line)
+        rows = []
+        for line, text in enumerate(self._held, self._line):
+            try:
+                if len(text) > MAX_LINE_LENGTH:
+                    raise too_long(self.source, line)
+                self._lines.add(text, line)
+            except InputError as error:
+                rows.append(Row(line, {}, str(error)))
+        self._held, self._line = [], self._line + len(self._held)
+        rows += [row for grid in self._lines.take() for row in self._convert(grid)]
+        return sorted(rows, key=lambda row: row.line)
 
-    def _find_format(self, needed: int) -> Layout | ObjectParser | None:
-        if any(map(is_json, self._held[:2])):  # the first line may have been joined half way
-            return ObjectParser(self.report)
-        sound = [
-            line if len(line) <= MAX_LINE_LENGTH and line.count('"') % 2 == 0 else "" for line in self._held
-        ]
+    def _recognise(self, needed: int) -> "_DelimitedLines | _JsonLines | None":
+        if any(map(is_json, self._held[:2])):  # the stream may have been joined in the middle of a line
+            return _JsonLines(self.report)
+        sound = (text * (len(text) <= MAX_LINE_LENGTH and text.count('"') % 2 == 0) for text in self._held)
+        conventions = self.report.conventions
         try:
-            layout = find_layout(
-                "\n".join([*sound, ""]), self.source, self.report.conventions.codes, self._options
-            )
+            layout = find_layout("\n".join([*sound, ""]), self.source, conventions.codes, self._options)
         except InputError:
             if needed and len(self._held) < SURE + (self._options.get("header") or 0):
                 return None
             raise
         if layout.profile.data_rows < needed:
             return None
-        self.report.conventions.separator = layout.separator
-        return layout
-
-    def _rows(self, lines: dict[int, str], form: Layout | ObjectParser) -> list[Row]:
-        problems, records, objects = [], [], {}
-        for line, text in lines.items():
-            try:
-                if len(text) > MAX_LINE_LENGTH:
-                    raise too_long(self.source, line)
-                if isinstance(form, Layout):
-                    records += self._records(text, line, form)
-                elif text.strip():
-                    objects[line] = form(text, line)
-            except InputError as error:
-                problems.append(Row(line, {}, str(error)))
-        if isinstance(form, Layout):
-            return problems + self._convert(fit_records(records, form))
-        by_keys: dict[
-            tuple[str, ...], dict[int, dict[str, str]]
-        ] = {}  # a row has only the names that it gave
-        for line, cells in objects.items():
-            by_keys.setdefault(tuple(cells), {})[line] = cells
-        grids = (objects_grid(rows, keys, self.source) for keys, rows in by_keys.items())
-        return problems + [row for grid in grids for row in self._convert(grid)]
-
-    def _records(self, text: str, line: int, layout: Layout) -> list[Record]:
-        records = (
-            split_records(text + "\n", layout.separator, self.source, line) if line > layout.header else ()
-        )
-        return [record for record in records if line >= layout.first_line and layout.fit(record)]
+        conventions.separator = layout.separator
+        return _DelimitedLines(layout)
 
     def _convert(self, grid: Grid) -> list[Row]:
         table = Columns.read(grid, self.report)
         self.doubts = {name: doubt for name, doubt in self.doubts.items() if name not in table} | table.doubts
-        columns = [_values(table, name) for name in table]
-        rows = zip(table.lines.tolist(), *columns, strict=True)
+        rows = zip(table.lines.tolist(), *(_values(table, name) for name in table), strict=True)
         return [Row(line, dict(zip(table, values, strict=True))) for line, *values in rows]
+
+
+class _DelimitedLines:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._records: list[Record] = []
+
+    def add(self, text: str, line: int) -> None:
+        layout = self._layout
+        if line > layout.header:
+            for record in split_records(text + "\n", layout.separator, layout.source, line):
+                if line >= layout.first_line and layout.fit(record):
+                    self._records.append(record)
+
+    def take(self) -> list[Grid]:
+        records, self._records = self._records, []
+        return [fit_records(records, self._layout)]
+
+
+class _JsonLines:
+    """Keeps objects with different names apart, so that a row has only the names that it gave."""
+
+    def __init__(self, report: Report) -> None:
+        self._parse, self._source = ObjectParser(report), report.source
+        self._objects: dict[tuple[str, ...], dict[int, dict[str, str]]] = defaultdict(dict)
+
+    def add(self, text: str, line: int) -> None:
+        if text.strip():
+            cells = self._parse(text, line)
+            self._objects[tuple(cells)][line] = cells
+
+    def take(self) -> list[Grid]:
+        objects, self._objects = self._objects, defaultdict(dict)
+        return [objects_grid(rows, keys, self._source) for keys, rows in objects.items()]
 
 
 def _values(table: Columns, name: str) -> list[Any]:
     """Each cell as what it is on its own, whatever arrived together with it."""
-    column = table[name]
-    if column.dtype.kind == "M" or (column.dtype.kind == "f" and not np.isnan(column).any()):
-        return list(column.tolist())
-    labels = table.labels(name).tolist()
-    values = np.array(
-        [BOOLEANS.get(text.lower(), text) if text and text[1:] else text for text in labels], object
-    )
-    if column.dtype.kind == "f":  # numbers or booleans, with gaps
-        return [
-            None if math.isnan(x) else v if isinstance(v, bool) else x
-            for x, v in zip(column.tolist(), values, strict=True)
-        ]
-    if any(text and re.search(r"\d", text) for text in labels):
+    if table[name].dtype.kind in "fM" and not np.isnan(table[name]).any():
+        return list(table[name].tolist())
+    labels = table.labels(name)
+    values = np.array([text and _word(text) for text in labels], object)
+    if any(character.isdigit() for text in {*labels} if text for character in text):
         for read in (table.times, table.numbers):
-            with suppress(InputError):
-                parsed, stray = read(name)
-                found = ~np.isnan(parsed)
-                values[found] = parsed[found].astype(object)
-                values[~stray & ~found & found.any()] = None
+            with suppress(InputError):  # an ambiguous cell stays text
+                parsed = read(name).values
+                values[~np.isnan(parsed)] = parsed[~np.isnan(parsed)].astype(object)
     return list(values)
+
+
+def _word(text: str) -> str | bool | None:
+    """Marks such as "-" are gaps, but "None" and single letters may be classes."""
+    if is_missing(text) and not text.isalpha():
+        return None
+    flag = parse_boolean(text) if len(text) > 1 else None
+    return text if flag is None else flag

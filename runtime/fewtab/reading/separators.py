@@ -8,7 +8,7 @@ from fewtab.reading.kinds import VALUE, kinds_of
 from fewtab.reading.records import NO_SEPARATOR
 
 CANDIDATES = "\t;|,"  # those that are least likely to be part of a cell come first
-DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)  # Excel's first line
+DECLARATION = re.compile(r'\A"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)  # Excel's first line
 
 
 class Trial(NamedTuple):
@@ -29,13 +29,9 @@ def find_separator(text: str) -> str:
     best = Trial(NO_SEPARATOR, 0, 0, False)
     for trial in (_try(lines, separator) for separator in CANDIDATES):
         if (trial.values, trial.split) > (best.values, best.split):
-            rare = 2 * best.split < trial.split
-            best = trial if trial.headed or not best.headed or rare else best
-    spaces = _try([" ".join(line.split()) for line in lines], " ")
-    if spaces.values > 2 * best.values and (
-        2 * best.split < len(lines) or 2 * spaces.values > _length(lines)
-    ):
-        best = spaces if spaces.headed or 2 * spaces.values > _length(lines) else best
+            is_inside_cells = best.headed and not trial.headed and 2 * best.split >= trial.split
+            best = best if is_inside_cells else trial
+    best = _try_spaces(lines, best)
     return NO_SEPARATOR if _is_one_column(lines, best) else best.separator
 
 
@@ -51,8 +47,13 @@ def _try(lines: list[str], separator: str) -> Trial:
     return Trial(separator, values, split, headed)
 
 
-def _length(lines: list[str]) -> int:
-    return sum(len(" ".join(line.split())) for line in lines)
+def _try_spaces(lines: list[str], best: Trial) -> Trial:
+    """Spaces are common inside cells, so they must do far better than any other separator."""
+    lines = [" ".join(line.split()) for line in lines]
+    spaces = _try(lines, " ")
+    mostly_values = 2 * spaces.values > sum(map(len, lines))
+    no_other = spaces.headed and 2 * best.split < len(lines)
+    return spaces if spaces.values > 2 * best.values and (mostly_values or no_other) else best
 
 
 def _is_one_column(lines: list[str], best: Trial) -> bool:

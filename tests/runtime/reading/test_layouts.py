@@ -121,6 +121,9 @@ def test_respelling_holds_in_a_long_file(read, name):
         ("x,fault\n1,normal\n2,fault\n", {"x": [1, 2], "fault": ["normal", "fault"]}),
         ("grade,x\ngood,1\ngood,2\naverage,3\n", {"grade": ["good", "good", "average"], "x": [1, 2, 3]}),
         ("name,x\np,1\nq,2\nTotal,3\n", {"name": ["p", "q"], "x": [1, 2]}),
+        ("n,x\n# 1,5\n# 2,6\n", {"n": ["# 1", "# 2"], "x": [5, 6]}),
+        ("0,1,2,3\n5,2,7,4\n", {"0": [5], "1": [2], "2": [7], "3": [4]}),
+        ("a,1\nb,2\nc,3\nd,4\n\nt,x\n5,+ 6\n", {"t": [5], "x": [6]}),
         ("x,y\n,a\n,b\n1,c\n", {"x": [None, None, 1], "y": ["a", "b", "c"]}),
         ("x,y\n1,C\n2,F\n,C\n", {"x": [1, 2, None], "y": ["C", "F", "C"]}),
         ("x,y\n,C\n1,C\n2,F\n", {"x": [None, 1, 2], "y": ["C", "C", "F"]}),
@@ -149,6 +152,12 @@ def test_a_stray_word_costs_no_row(read, content, column, cells):
     assert read(content)[column] == cells
 
 
+@pytest.mark.parametrize(("last", "rows"), [("Max,7\n", 7), ("Min,1\nMax,6\n", 6), ("Mean,3.5\n", 6)])
+def test_statistics_below_a_column_of_names(read, last, rows):
+    people = "name,x\nAda,1\nBo,2\nCy,3\nDi,4\nEd,5\nFay,6\n"
+    assert len(read(people + last)["x"]) == rows
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -167,7 +176,7 @@ def test_a_stray_word_costs_no_row(read, content, column, cells):
         ('a,b\n1,x\n2,"y\n3,"z"\n', "line 3 has a quote"),
         ("0,1,2\n0.5,7,3\n0.1,4,4\n", r"line 1 is ambiguous.*--header 1.*--header 0"),
         ("red,big\nblue,big\nred,small\n", "line 1 is ambiguous"),
-        ("lat,lon\n52.1,4.3\n\nt,level\n1,2\n3,4\n", "line 4 looks like a second table"),
+        ("lat,lon\n52.1,4.3\n\nt,level\n1,2\n3,4\n", "line 4 looks like a second header"),
         (b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x01\x02", "is not text"),
         ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
         ("a,ü\n1,2\n".encode("cp850"), "--encoding"),

@@ -1,0 +1,56 @@
+"""Where the data ends, and the notes and summaries below it begin."""
+
+import re
+
+from fewtab.reading.kinds import VALUE, WORD, is_prose
+from fewtab.reading.profile import Profile
+
+TOTAL = re.compile(r"(((grand|sub) ?)?total[se]?|sum|summe|gesamt|totaal)[:. ]*", re.IGNORECASE)
+AVERAGE = re.compile(r"(mean|average|avg|median|mittelwert|minimum|maximum)[:. ]*", re.IGNORECASE)
+STATISTIC = re.compile(r"(min|max|count|std|st ?dev)[:. ]*", re.IGNORECASE)
+
+
+def footer_start(rows: list[list[str]], profile: Profile) -> int:
+    """The index of the first of these last rows that is a note or a summary with no data below it."""
+    start, labels = len(rows), [_label(cells)[1] for cells in rows]
+    statistics = sum(any(kind.fullmatch(label) for kind in (TOTAL, AVERAGE, STATISTIC)) for label in labels)
+    for at, cells in reversed(list(enumerate(rows))):
+        if _is_summary(cells, profile, statistics > 1) or _is_note(cells, profile):
+            start = at
+        elif not profile.in_typed(profile.kinds_of(cells)).startswith(WORD):
+            break
+    return start
+
+
+def _label(cells: list[str]) -> tuple[int, str]:
+    return next((column, cell) for column, cell in enumerate(cells) if cell)
+
+
+def _is_summary(cells: list[str], profile: Profile, among_others: bool) -> bool:
+    """In a column of text, "average" may be a class and "Max" a person."""
+    column, label = _label(cells)
+    is_total, is_average = TOTAL.fullmatch(label), AVERAGE.fullmatch(label)
+    if len(cells) == 1 or not (is_total or is_average or STATISTIC.fullmatch(label)):
+        return False
+    if column in profile.typed:
+        return True
+    others = [row[column] for row in profile.rows if column < len(row) and row != cells]
+    are_names = len({*others}) == len(others) > 5
+    return label not in others and bool(is_total or (are_names and (is_average or among_others)))
+
+
+def _is_note(cells: list[str], profile: Profile) -> bool:
+    kinds, (column, label) = profile.kinds_of(cells), _label(cells)
+    if profile.is_caption(cells) or profile.is_remark(cells):
+        return True
+    if kinds[column] == VALUE or not is_prose(label):
+        return False
+    if len(cells) < profile.least:
+        return column in profile.typed or VALUE not in profile.in_typed(kinds)
+    # What is left is a sentence that a spreadsheet has padded to the table's width.
+    stands_alone = kinds[column] == WORD and column <= profile.used[0] and not any(cells[column + 1 :])
+    if not stands_alone or len(profile.used) == 1:
+        return False
+    return column in profile.typed or all(
+        label.count(" ") > profile.rows[at][column].count(" ") for at in profile.members
+    )
