@@ -1,0 +1,142 @@
+"""Putting a run of `fewtab watch` together from its options."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fewtab.cli.console import check_output, counted, listed, tell
+from fewtab.cli.writers import write_record
+from fewtab.errors import InputError
+from fewtab.monitoring.events import Record
+from fewtab.monitoring.monitor import Monitor
+from fewtab.monitoring.stored import plain_settings
+from fewtab.plotting import check_plot
+from fewtab.reading import Options
+from fewtab.schema import as_list
+from fewtab.watching.broker import is_broker
+from fewtab.watching.links import Links
+from fewtab.watching.publisher import Publisher
+from fewtab.watching.session import Session
+from fewtab.watching.sources import GrowingFile, Source, Stream
+from fewtab.watching.state_file import load_monitor, owning
+from fewtab.watching.tally import Tally
+from fewtab.watching.trace import Trace
+
+
+@dataclass
+class Watch:
+    source: str
+    state: Path | None
+    learn: str | None
+    follow: bool
+    each: bool
+    silence: float | None
+    every: float | None
+    dry_run: bool
+    label: str | None
+    plot: Path | None
+    context: tuple[str, ...]
+    model: str | None
+    monitoring: dict[str, Any]
+    mqtt: dict[str, Any]
+    choices: dict[str, Any]
+    reading: Options
+
+    def run(self) -> None:
+        self._check()
+        kept = None if self.dry_run else self.state
+        with ExitStack() as stack:
+            if kept:
+                stack.enter_context(owning(kept))
+            monitor = self._monitor()
+            source, publisher = self._connect(monitor, stack)
+            tally, trace = Tally(self.every), Trace(monitor)
+            session = Session(
+                monitor, source, _write, tell, kept, publisher, self.label, self.each, self.silence
+            )
+            if self.label:
+                session.observers.append(lambda row: tally.add(row.reading, monitor.journal.time, row.faulty))
+            if self.plot:
+                session.observers.append(trace.add)
+            session.run()
+        tell(_farewell(session))
+        if self.label:
+            write_record(tally.totals())
+        if self.plot:
+            from fewtab.plotting.watch import plot_watch
+
+            plot_watch(self.plot, trace)
+
+    def _check(self) -> None:
+        if not (self.state or self.dry_run):
+            raise click.UsageError("Give --state FILE to keep the monitor in, or --dry-run.")
+        if self.follow and (self.source == "-" or is_broker(self.source)):
+            raise click.UsageError("--follow is for a file. A pipe or a broker is followed anyway.")
+        if self.mqtt and not (is_broker(self.source) or is_broker(self.mqtt.get("publish"))):
+            option = next(iter(self.mqtt)).replace("_", "-")
+            raise click.UsageError(f"--{option} needs a broker: mqtt://HOST/TOPIC as SOURCE or --publish.")
+        check_output(self.state, self.source)
+        check_output(self.plot, self.source, self.state)
+        check_plot(self.plot)
+
+    def _monitor(self) -> Monitor:
+        settings = self.monitoring | self.choices | {"context": self.context, "learn": self.learn}
+        given: dict[str, Any] = {name: value for name, value in settings.items() if value}
+        if not (self.state and self.state.exists()):
+            return Monitor(self.model, **given)
+        monitor = load_monitor(self.state, self.model)
+        before = plain_settings(monitor)
+        after = plain_settings(monitor.set_params(**given))
+        if not monitor.learned:
+            return monitor
+        for name in given.keys() - {"learn"}:
+            if before[name] != after[name]:
+                option = f"--{name.replace('_', '-')} ({before[name] or 'none'})"
+                raise InputError(
+                    f"{self.state} learned with another {option}. Leave that option out, "
+                    f"or first run `fewtab teach {self.state} --relearn`."
+                )
+        tell(f"Resuming from {self.state}, after {counted(monitor.journal.rows, 'reading')}.")
+        return monitor
+
+    def _connect(self, monitor: Monitor, stack: ExitStack) -> tuple[Source, Publisher | None]:
+        name = self.state.stem if self.state else "monitor"
+        links, missing = Links(self.source, f"fewtab/{name}", tell, **self.mqtt), as_list(monitor.missing)
+        source: Source
+        if is_broker(self.source):
+            source = links.subscription(self.every, missing, self.reading)
+        elif self.follow:
+            source = GrowingFile(self.source, missing, self.reading, {} if self.dry_run else monitor.bookmark)
+        else:
+            source = Stream(self.source, missing, self.reading)
+        publisher = None if self.dry_run else links.publisher()
+        links.connect(stack)
+        return source, publisher
+
+
+def _write(record: Record) -> None:
+    write_record(record)
+    if record["event"] == "learned":
+        tell(learned_in_words(record))
+
+
+def learned_in_words(learned: Record) -> str:
+    span = f", {learned['from']} to {learned['to']}" if learned["from"] is not None else ""
+    parts = {
+        "Sensors": learned["sensors"],
+        "Context": learned["context"],
+        "Constant, so that any move is an alarm": learned["constant"],
+        "Left out": learned["left_out"],
+    }
+    lists = "".join(f" {title}: {listed(names)}." for title, names in parts.items() if names)
+    return f"Learned from {counted(learned['rows'], 'reading')}{span}.{lists}"
+
+
+def _farewell(session: Session) -> str:
+    monitor = session.monitor
+    skipped = f", skipped {counted(session.malformed, 'malformed line')}" if session.malformed else ""
+    state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
+    return f"Read {counted(session.readings, 'reading')}{skipped}. State: {state}."

@@ -1,0 +1,1 @@
+"""Judging readings in time order. See docs/monitor.md."""

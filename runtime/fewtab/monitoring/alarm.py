@@ -1,0 +1,65 @@
+"""From a chart's flags to an alarm that does not flicker, names its sensors and knows a taught fault."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewtab.arrays import Bools, Floats, Indices
+from fewtab.monitoring.chart import LEVEL, RELATION, ROUGHNESS
+
+LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 15  # quiet readings that end an alarm, more after a long one
+RELAPSE = 40  # an alarm that returns within this many readings then waits out pauses of that kind
+ONSET = 8  # readings that make up the first row of a signature
+ALIKE = 0.8  # the cosine from which two signatures are of one fault
+CAUSES = ("shift", "broken relation", "spike or noise", "stuck")
+
+
+@dataclass
+class Debounce:
+    on: bool = False
+    troubled: int = 0  # readings with evidence, in this alarm
+    quiet: int = RELAPSE  # readings since the last of them
+    pause: int = 0
+
+    def step(self, evidence: bool) -> bool:
+        if evidence:
+            if not self.on:
+                self.troubled, self.pause = 0, 2 * self.quiet if self.quiet < RELAPSE else 0
+            self.on, self.troubled, self.quiet = True, self.troubled + 1, 0
+        elif self.on or self.quiet < RELAPSE:
+            self.quiet += 1
+            hold = max(min(LEAST_HOLD + HOLD_SHARE * self.troubled, MOST_HOLD), self.pause)
+            self.on = self.on and self.quiet <= hold
+        return self.on
+
+
+def blame(evidence: Floats, flagged: Bools) -> Indices:
+    """The sensors to name, worst first, from each channel's evidence and flag (channel kinds, W).
+
+    A fault in one sensor spoils the prediction of its neighbours too, but never by more than its own.
+    """
+    size = np.abs(evidence)
+    named = flagged.copy()
+    named[RELATION] &= size[RELATION] >= 0.8 * (size[RELATION] * flagged[RELATION]).max()
+    order = np.argsort(-size.sum(0), kind="stable")
+    return order[named[:, order].any(0)]
+
+
+def cause_of(flagged: Bools) -> str:
+    """From the flags (4,) of the worst sensor: level, relation, roughness and stuck."""
+    return next(CAUSES[kind] for kind in (-1, LEVEL, RELATION, ROUGHNESS) if flagged[kind])
+
+
+def direction(evidence: Floats, stuck: Bools) -> Floats:
+    """One reading's part in a signature: which channels are out, and which way, whatever the size."""
+    lasting = evidence * [[1], [1], [0.3]]  # every sudden fault begins with a jump
+    return np.concatenate([_unit(lasting.ravel()), stuck])
+
+
+def likeness(signature: Floats, taught: Floats) -> float:
+    """How alike an alarm so far is to a taught one, as that began or overall."""
+    return max(float(_unit(signature[-1]) @ _unit(known)) for known in taught)
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / max(float(np.sqrt(vector @ vector)), 1e-12)

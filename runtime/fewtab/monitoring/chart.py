@@ -1,0 +1,104 @@
+"""A control chart: running averages of each channel at several time scales, and a baseline for drift.
+
+Each sensor has three channels: its level, its relation to the other columns, and its roughness, which is
+the size of its step from the reading before.
+"""
+
+import numpy as np
+
+from fewtab.arrays import Bools, Floats
+from fewtab.monitoring.thresholds import RATES, WHITE, Thresholds, advance
+
+LEVEL, RELATION, ROUGHNESS = range(3)
+DRIFT_PACE = 0.005  # spreads a reading: a baseline can follow no faster
+FOLLOW = 1 / 36  # the share of its lag that a baseline makes up at each reading
+WARY = 0.35  # the share of its pace that a baseline keeps while a step may be under way
+JUMP_HOLD = 3.0  # after a jump, even a wandering sensor must come back to within this many spreads
+TIGHTEST = 6.0  # a close relation follows drift up to this many times faster, in its own spreads
+DRIFT_SLACK, SCAR_SLACK, MOST_SLACK = 0.4, 0.1, 4.0  # what limits gain from drift and from a recent fault
+SCAR_GROWTH, SCAR_HEALING = 0.5, 0.003  # each reading, so that a single spike leaves next to none
+
+
+class Chart:
+    """`sensor_units` (C,) is a sensor's own spread in each channel's units, and 0 where none may drift."""
+
+    STORED = ("averages", "baseline", "scar", "flagged", "jumped", "drifting")
+
+    def __init__(self, thresholds: Thresholds, sensor_units: Floats, drift_limit: float) -> None:
+        self._raised, self._held, wander = thresholds
+        channels = len(wander)
+        self._sensors = channels // 3
+        self._pace = DRIFT_PACE * wander * np.minimum(sensor_units, TIGHTEST)
+        self._reach = drift_limit * sensor_units
+        self._noticed = np.clip(self._raised[-1], 1, 4)
+        self._floor = np.repeat([0, 0, -np.inf], self._sensors)  # a sensor may be smoother than it was
+        self.averages = np.zeros((len(RATES), channels))
+        self.baseline = np.zeros(channels)
+        self.scar = np.zeros(channels)  # the size of a recent fault
+        self.flagged: Bools = np.zeros(channels, bool)
+        self.jumped: Bools = np.zeros(channels, bool)
+        self.drifting: Bools = np.zeros(channels, bool)
+        self._excess = np.zeros_like(self.averages)
+
+    def restart(self) -> None:
+        """Forget the averages. A flagged channel stays flagged if the next reading alone bears it out."""
+        self.averages[:] = self.baseline
+
+    def step(self, values: Floats, doubt: Floats) -> float:
+        """Take one reading. The score is the largest share of its limit that any average has reached."""
+        advance(self.averages, values)
+        size = self._measure()
+        troubled = np.count_nonzero(self.flagged)
+        if troubled:
+            size = self._forget_ended_faults(size)
+        slack = self._slack()
+        allowance = slack + doubt
+        shares = size / (self._raised + allowance)
+        score = float(np.maximum.reduce(shares, None))
+        if troubled or score > 1:
+            self._flag(shares.max(0) > 1, size - allowance, size[-1])
+        self._follow(size[2], slack)
+        return score
+
+    def _measure(self) -> Floats:
+        """How far each average is outside the span from the learned level to the drifted one."""
+        low, high = np.minimum(self.baseline, self._floor), np.maximum(self.baseline, 0.0)
+        self._excess = self.averages - np.minimum(np.maximum(self.averages, low), high)
+        return np.fabs(self._excess)
+
+    def _forget_ended_faults(self, size: Floats) -> Floats:
+        """Restart a slow average from the faster one, once that is clearly nearer to normal."""
+        for scale in range(1, len(RATES)):
+            ended = self.flagged & (size[scale] - size[scale - 1] > self._held[scale - 1])
+            if np.count_nonzero(ended):
+                self.averages[scale, ended] = self.averages[scale - 1, ended]
+                size = self._measure()
+        return size
+
+    def _slack(self) -> Floats:
+        """A channel that has drifted will go on moving, and after a fault none comes back exactly."""
+        drifted = np.maximum(np.abs(self.baseline) - 0.3, 0.0)
+        return np.minimum(DRIFT_SLACK * drifted + SCAR_SLACK * self.scar, MOST_SLACK)
+
+    def _flag(self, raised: Bools, beyond: Floats, sustained: Floats) -> None:
+        self.jumped[: self._sensors] |= raised[-self._sensors :]
+        held = (beyond > self._held).any(0) | (self.jumped & (beyond[1] > JUMP_HOLD))
+        self.flagged = raised | ((self.flagged | self.jumped) & held)
+        self.jumped[: self._sensors] &= self.flagged[: self._sensors] | self.flagged[-self._sensors :]
+        growth = np.minimum(sustained, MOST_SLACK / SCAR_SLACK) - self.scar
+        self.scar += np.minimum(np.maximum(growth, 0.0), SCAR_GROWTH) * self.flagged
+
+    def _follow(self, size: Floats, slack: Floats) -> None:
+        """Move the baselines after slow change. A flagged channel's stays, so a fault is never absorbed."""
+        free = ~self.flagged
+        pace = self._pace * (1 + 4 * slack) * np.where(size > 0.9 * (self._held[2] + slack), WARY, 1.0) * free
+        move = np.minimum(np.maximum(FOLLOW * (self.averages[2] - self.baseline), -pace), pace)
+        self.baseline = np.minimum(np.maximum(self.baseline + move, -self._reach), self._reach)
+        self.scar *= 1 - SCAR_HEALING * free
+        self.drifting = np.abs(self.baseline) * (1 + self.drifting) > self._noticed
+
+    def evidence(self) -> Floats:
+        """Each channel's most telling excess (3, W), signed, and faded where it could be noise."""
+        faded = self._excess / WHITE * np.minimum((self._excess / self._held) ** 2 + self.jumped, 1)
+        best = np.abs(faded).argmax(0)
+        return np.asarray(faded[best, np.arange(len(best))].reshape(3, -1))

@@ -1,0 +1,96 @@
+"""The columns that are not sensors: the time, counters, and those that say whether the machine runs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from fewtab.arrays import Bools
+from fewtab.monitoring.clock import to_seconds
+from fewtab.names import Names, fold
+from fewtab.schema import Frame, column_positions
+from fewtab.schema.codes import Code, meaning
+from fewtab.schema.frame import NUMERIC, is_gap
+
+_CLOCK = re.compile(
+    r"(.*\.)?(t|ts|(date|unix|epoch)?[ _]?time([ _]?stamp)?|unix|epoch)([ _]\(?(m?s|utc)\)?)?"
+)
+_COUNTER = re.compile(
+    r"(.*\.)?(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|count|counter|uptime|millis|seconds|"
+    r"minutes?|elapsed.*|unnamed: 0|column_1)"
+)
+
+
+def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
+    """A row's cell, or None. A row without names is laid out like `names`, or else `name` is a position."""
+    if hasattr(row, "keys"):
+        if name in row:
+            return row[name]
+        keys = list(row.keys())
+        found = Names(list(map(str, keys))).find(name)
+        return None if found is None else row[keys[found]]
+    labels = names or list(map(str, range(len(row))))
+    found = Names(labels).find(name) if len(row) == len(labels) else None
+    return None if found is None else row[found]
+
+
+def counting_columns(frame: Frame) -> list[int]:
+    """Numbers that are named like a clock or a counter, and do count."""
+
+    def counts(position: int) -> bool:
+        values, stray = frame.numbers(position)
+        steps = np.diff(values[~np.isnan(values)])
+        rises = np.count_nonzero(steps < 0) <= 0.01 * len(steps) and (steps.any() or not len(steps))
+        return bool(rises and not stray.all())
+
+    named = [bool(_CLOCK.fullmatch(fold(name)) or _COUNTER.fullmatch(fold(name))) for name in frame.names]
+    return [position for position in np.flatnonzero(named).tolist() if counts(position)]
+
+
+def clock_column(frame: Frame, chosen: str | int | None) -> int | None:
+    """The chosen column, or else the first that holds times, or else numbers named like a clock."""
+    if chosen is not None:
+        return column_positions(chosen, frame.names, frame.source, "time= (--time) names").pop()
+    dated = [p for p in range(len(frame.names)) if frame.block is None and frame.holds_times(p)]
+    numbered = [p for p in counting_columns(frame) if _CLOCK.fullmatch(fold(frame.names[p]))]
+    return next(iter(dated + numbered), None)
+
+
+def seconds_of(frame: Frame, position: int) -> list[float | None]:
+    if frame.array(position).dtype.kind in NUMERIC or not frame.holds_times(position):
+        cells = frame.numbers(position)[0].tolist()
+    else:
+        cells = frame.times(position)[0].astype("M8[us]").astype(datetime).tolist()
+    return list(map(to_seconds, cells))
+
+
+class Gate:
+    """Tells whether the machine runs. Where a row does not say, it is as it was."""
+
+    def __init__(self, only_when: Mapping[Any, Any] | None) -> None:
+        self.wanted = {str(name): _meaning(value) for name, value in (only_when or {}).items()}
+
+    def is_open(self, row: Any, names: Sequence[str], before: bool) -> bool:
+        cells = [(_meaning(cell_of(row, name, names)), wanted) for name, wanted in self.wanted.items()]
+        if any(cell not in (None, wanted) for cell, wanted in cells):
+            return False
+        return before or all(cell is not None for cell, _ in cells)
+
+    def columns(self, frame: Frame) -> list[int]:
+        names = Names(frame.names, frame.source)
+        return [names.position(name, "only_when= (--only-when) names") for name in self.wanted]
+
+    def open_rows(self, frame: Frame) -> Bools:
+        rows = np.ones(frame.rows, bool)
+        columns = [frame.values(position) for position in self.columns(frame)]
+        for row, cells in enumerate(zip(*columns, strict=True)):
+            rows[row] = self.is_open(dict(zip(self.wanted, cells, strict=True)), (), bool(rows[row - 1]))
+        return rows
+
+
+def _meaning(cell: Any) -> Code | None:
+    if is_gap(cell):
+        return None
+    return float(cell) if isinstance(cell, int | float) else meaning(str(cell))

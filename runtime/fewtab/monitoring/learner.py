@@ -1,0 +1,89 @@
+"""Gathering a stream's first readings, until there are enough to learn from."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import timedelta
+from numbers import Integral, Real
+from typing import Any
+
+from fewtab.errors import InputError
+from fewtab.monitoring.clock import span_seconds
+from fewtab.monitoring.rows import BLOCK, LEAST_ROWS, most_rows
+from fewtab.schema.frame import is_gap
+
+Amount = int | str | timedelta
+
+
+class LearningError(InputError):
+    """The readings so far cannot be learned from, and further ones will not change that."""
+
+
+def read_amount(learn: Amount) -> tuple[int, float]:
+    """The rows and the seconds that learning needs."""
+    if not isinstance(learn, Integral) and not str(learn).isdigit():
+        return LEAST_ROWS, span_seconds(learn)  # type: ignore[arg-type]
+    if int(str(learn)) < LEAST_ROWS:
+        raise InputError(f"learn= (--learn) is {learn}. A monitor needs at least {LEAST_ROWS} rows.")
+    return int(str(learn)), 0.0
+
+
+@dataclass
+class Learner:
+    """Past a limit, it keeps every `stride`th block of readings. `numeric` counts numbers less words."""
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    times: list[float | None] = field(default_factory=list)
+    named: bool = True
+    seen: int = 0
+    seconds: float = 0.0
+    stride: int = 1
+    numeric: dict[str, int] = field(default_factory=dict)
+
+    def add(self, row: Any, time: float | None) -> None:
+        named = hasattr(row, "keys")
+        cells = {str(key): _plain(cell) for key, cell in (dict(row).items() if named else enumerate(row))}
+        self._check(cells, named)
+        if not self.seen // BLOCK % self.stride:
+            self.rows.append(cells)
+            self.times.append(time)
+        self.named, self.seen = named, self.seen + 1
+        if len(self.rows) > most_rows(len(cells)) + BLOCK:
+            kept = [at for at in range(len(self.rows)) if not at // BLOCK % 2]
+            self.rows, self.times = [self.rows[at] for at in kept], [self.times[at] for at in kept]
+            self.stride *= 2
+
+    def _check(self, cells: dict[str, Any], named: bool) -> None:
+        if not cells or (self.rows and not (named and self.named) and cells.keys() != self.rows[0].keys()):
+            raise InputError(f"The reading has {len(cells)} cells, and is not laid out like those before it.")
+        for name, cell in cells.items():
+            if cell in (math.inf, -math.inf):
+                raise InputError(f"'{name}' is infinite.")
+            if isinstance(cell, str) and self.numeric.get(name, 0) >= LEAST_ROWS:
+                raise InputError(f"'{name}' holds '{cell[:60]}', which is not a number.")
+        votes = Counter(self.numeric)
+        votes.update({name: -1 if isinstance(c, str) else 1 for name, c in cells.items() if c is not None})
+        self.numeric = dict(votes)
+
+    def has(self, learn: Amount) -> bool:
+        rows, seconds = read_amount(learn)
+        if seconds and self.seen >= BLOCK and self.times.count(None) == len(self.times):
+            raise LearningError("The readings have no times, so learn= (--learn) must be a number of rows.")
+        return self.seen >= rows and self.seconds >= seconds
+
+    def table(self) -> list[Any]:
+        """The rows, without the stray words that came before their columns were known to hold numbers."""
+        rows = [
+            {name: None if isinstance(c, str) and self.numeric[name] > 0 else c for name, c in row.items()}
+            for row in self.rows
+        ]
+        return rows if self.named else [list(row.values()) for row in rows]
+
+
+def _plain(cell: Any) -> float | str | None:
+    """A cell as JSON can hold it."""
+    if isinstance(cell, list | tuple | dict):
+        raise InputError(f"A cell holds a {type(cell).__name__}. Give it one value.")
+    if is_gap(cell):
+        return None
+    return float(cell) if isinstance(cell, Real) else str(cell)

@@ -1,0 +1,117 @@
+"""One operating mode of a machine: what was learned from its rows, and its chart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.bundle import Bundle
+from fewtab.monitoring.chart import Chart
+from fewtab.monitoring.curves import find_curves
+from fewtab.monitoring.familiar import Familiar
+from fewtab.monitoring.lines import FINEST, Lines, root_mean_square
+from fewtab.monitoring.thresholds import RATES, learn_thresholds
+from fewtab.scaling import Scale
+
+REACH = 1e6  # readings are held within this many spreads
+CONSTANT_MOVED = 20.0  # any move in a constant column counts as this many spreads
+ROUGH_SKEW = 1.9
+DOUBT = 2.0  # standard errors of the expectation that are added to a limit
+
+
+class Setup(NamedTuple):
+    """What all modes of one monitor share. `context` marks the columns that are never judged."""
+
+    bundle: Bundle
+    context: Bools
+    tolerance: float
+    drift_limit: float
+
+
+class Mode:
+    """`rows` (N, I) are healthy, in raw units and time order. An empty row marks a break in time."""
+
+    def __init__(self, rows: Floats, setup: Setup) -> None:
+        self.rows, self._context = rows, setup.context
+        self._learn_scale(rows)
+        present = ~np.isnan(rows).all(1)
+        z = self._standardise(rows[present])
+        self._lines = Lines(z, setup.context, self.varies)
+        self.curves = list(find_curves(setup.bundle, z, setup.context, self._lines))
+        residuals = np.full((len(rows), len(self._lines.targets)), np.nan)
+        residuals[present] = self._lines.held_out
+        for curves in self.curves:
+            residuals[np.ix_(present, curves.places)] = curves.held_out
+        self.chart = self._learn_chart(residuals, setup)
+        complete = np.where(np.isnan(z), 0.0, z)
+        self._familiar = Familiar(complete[:, setup.context]) if setup.context.any() else None
+        self._recent, self._previous = np.zeros(z.shape[1]), np.full(self._sensors, np.nan)
+
+    def _learn_scale(self, rows: Floats) -> None:
+        scale = Scale(rows)
+        self.varies, self._centre = scale.varies, np.nan_to_num(scale.centre)
+        self._spread = np.where(self.varies, scale.spread, np.maximum(np.abs(self._centre) * 1e-12, 1e-300))
+        with np.errstate(over="ignore"):
+            reach = self._spread * np.where(self.varies, REACH, CONSTANT_MOVED)
+            self._lowest, self._highest = self._centre - reach, self._centre + reach
+        self._log_spread = float(np.log(scale.spread).sum())
+
+    def _learn_chart(self, residuals: Floats, setup: Setup) -> Chart:
+        self._sensors = sensors = residuals.shape[1] // 2
+        varies = self.varies[self._lines.targets]
+        roughness = np.abs(np.diff(residuals[:, :sensors], axis=0, prepend=np.nan))
+        typical = np.nansum(roughness, 0) / np.maximum((~np.isnan(roughness)).sum(0), 1)
+        self._zero = np.concatenate([np.zeros(2 * sensors), typical])
+        channels = np.hstack([residuals, roughness]) - self._zero
+        self._unit = np.where(np.tile(varies[:sensors], 3), root_mean_square(channels).clip(FINEST), 1.0)
+        skew = np.repeat([1, 1, ROUGH_SKEW], sensors)
+        sensor_units = np.concatenate([varies / self._unit[: 2 * sensors], np.zeros(sensors)])
+        thresholds = learn_thresholds(channels / self._unit, skew, setup.tolerance)
+        return Chart(thresholds, sensor_units, setup.drift_limit)
+
+    def _standardise(self, x: Floats) -> Floats:
+        return np.asarray(
+            (np.minimum(np.maximum(x, self._lowest), self._highest) - self._centre) / self._spread
+        )
+
+    def _complete(self, x: Floats) -> tuple[Floats, Bools | None]:
+        """The standardised reading with its gaps filled, and where they were."""
+        z = self._standardise(x)
+        gaps = z != z
+        return (self._lines.complete(z), gaps) if np.count_nonzero(gaps) else (z, None)
+
+    def misfit(self, x: Floats) -> float:
+        """How unlikely a reading is in this mode, on a scale that all modes share."""
+        return self._lines.misfit(self._complete(x)[0]) + self._log_spread
+
+    def read(self, x: Floats) -> float | None:
+        """Take a reading into the chart and give its score, or None if its context is unfamiliar."""
+        z, gaps = self._complete(x)
+        if self._familiar is not None and z[self._context] not in self._familiar:
+            self.interrupt()
+            return None
+        self._recent += RATES[2, 0] * (z - self._recent)
+        residuals, doubt = self._lines.residuals(z), self._lines.doubt(self._recent)
+        for curves in self.curves:
+            residuals[curves.places] = curves.residuals(z if gaps is None else np.where(gaps, np.nan, z))
+            doubt[curves.places] = 0
+        if gaps is not None:
+            residuals[gaps[self._lines.targets]] = np.nan
+        levels = residuals[: self._sensors]
+        values = np.concatenate([residuals, np.abs(levels - self._previous)])
+        self._previous = levels
+        doubt = np.concatenate([DOUBT * doubt, np.zeros(self._sensors)])
+        return self.chart.step((values - self._zero) / self._unit, doubt / self._unit)
+
+    def interrupt(self) -> None:
+        """The next reading does not follow on from the last."""
+        self._previous = np.full(self._sensors, np.nan)
+
+    def state(self) -> dict[str, Array]:
+        chart = {name: getattr(self.chart, name) for name in Chart.STORED}
+        return {"recent": self._recent, "previous": self._previous, **chart}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self._recent, self._previous = state["recent"].copy(), state["previous"].copy()
+        for name in Chart.STORED:
+            setattr(self.chart, name, state[name].copy())

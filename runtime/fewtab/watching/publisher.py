@@ -1,0 +1,60 @@
+"""Events and a retained status on MQTT, so that a dead monitor does not look like a healthy machine."""
+
+import json
+import time
+from collections import deque
+from contextlib import suppress
+
+from fewtab.errors import InputError
+from fewtab.monitoring.clock import stamp
+from fewtab.monitoring.events import Record
+from fewtab.watching.broker import Broker
+
+QUEUED = 1000  # events that wait for the broker; the oldest give way
+FAREWELL_SECONDS = 3
+
+
+def own_topics(topic: str) -> list[str]:
+    return [f"{topic}/{name}" for name in ("events", "status", "readings")]
+
+
+class Publisher:
+    """Make it before the broker connects, since the last will goes with the connection."""
+
+    def __init__(self, broker: Broker, topic: str, heartbeat: float) -> None:
+        if not topic or {"+", "#"} & set(topic):
+            raise InputError(f"Cannot publish to '{topic}'. Give --publish a topic without + or #.")
+        self._client, self._heartbeat = broker.client, heartbeat
+        self.events, self.status, self.readings = own_topics(topic)
+        self._waiting: deque[Record] = deque(maxlen=QUEUED)
+        self._due, self._said = 0.0, ""
+        self._client.will_set(self.status, json.dumps({"state": "offline"}), qos=1, retain=True)
+        broker.when_connected.append(self._beat_soon)
+
+    def _beat_soon(self) -> None:
+        self._due = 0.0
+
+    def send(self, record: Record) -> None:
+        if record["event"] == "reading":
+            self._client.publish(self.readings, json.dumps(record))
+        else:
+            self._waiting.append(record)
+
+    def tick(self, status: Record) -> None:
+        """Hand over what waits, and the status if it is due or changed. The client resends what is lost."""
+        if not self._client.is_connected():
+            return
+        while self._waiting:
+            self._client.publish(self.events, json.dumps(self._waiting.popleft()), qos=1)
+        if time.monotonic() >= self._due or status["state"] != self._said:
+            self._due, self._said = time.monotonic() + self._heartbeat, status["state"]
+            beat = status | {"time": stamp(time.time()), "heartbeat": self._heartbeat}
+            self._last = self._client.publish(self.status, json.dumps(beat), qos=1, retain=True)
+
+    def close(self, status: Record) -> int:
+        """Say that the monitor stopped. Returns the number of events that the broker never got."""
+        if self._client.is_connected():
+            self.tick(status | {"state": "stopped"})
+            with suppress(RuntimeError):  # the connection went just now
+                self._last.wait_for_publish(FAREWELL_SECONDS)
+        return len(self._waiting)

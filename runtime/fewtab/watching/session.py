@@ -1,0 +1,155 @@
+"""The loop of `fewtab watch`."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fewtab.errors import InputError
+from fewtab.monitoring.clock import Clock, stamp
+from fewtab.monitoring.events import Record
+from fewtab.monitoring.judge import Reading
+from fewtab.monitoring.monitor import Monitor
+from fewtab.reading import Row
+from fewtab.storage import WriteError
+from fewtab.watching.feeder import Feeder, Judged, MalformedError
+from fewtab.watching.publisher import Publisher
+from fewtab.watching.sources import Source
+from fewtab.watching.state_file import SavePace
+from fewtab.watching.teaching import answer_lessons
+
+POLL_SECONDS = 0.2
+FIRST_PATIENCE = 60.0  # seconds of silence that are borne before the pace of the readings is known
+TOLD = 100  # malformed lines that are each reported; after them, one in this many
+
+
+@dataclass
+class Session:
+    """`state` is None for a dry run. `observers` see every judged row."""
+
+    monitor: Monitor
+    source: Source
+    write: Callable[[Record], None]
+    tell: Callable[[str], None]
+    state: Path | None = None
+    publisher: Publisher | None = None
+    label: str | None = None
+    each: bool = False
+    silence: float | None = None
+    observers: list[Callable[[Judged], None]] = field(default_factory=list)
+    readings: int = field(default=0, init=False)
+    malformed: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        self._feeder, self._saves = Feeder(self.monitor, self.source, self.label), SavePace()
+        self._arrivals, self._started = Clock(), time.monotonic()
+        self._latest = Reading(False, self.monitor.state, 0.0, [])
+        self._stopping, self._lessons_due = False, 0.0
+
+    def run(self) -> None:
+        """Until the source ends or a signal comes. The state is saved however it ends."""
+        try:
+            with _on_signals(self._stop):
+                while not self._stopping and (rows := self.source.poll(POLL_SECONDS)) is not None:
+                    self._take(rows)
+                    self._look_around()
+        finally:
+            self._close()
+        if self.malformed and not self.readings:
+            raise InputError(f"{self.source.name} had no reading that could be used.")
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _take(self, rows: list[Row]) -> None:
+        before = self.readings
+        for row in rows:
+            try:
+                judged = self._feeder.judge(row)
+            except MalformedError as error:
+                judged, self.malformed = None, self.malformed + 1
+                if self.malformed <= TOLD or not self.malformed % TOLD:
+                    self.tell(f"Skipped ({self.malformed:,} so far): {error}")
+            self.monitor.bookmark = self.source.bookmark(row.line) or self.monitor.bookmark
+            if judged:
+                self._report(judged)
+        if self.readings > before:
+            self._arrivals.tick(time.monotonic())
+
+    def _report(self, judged: Judged) -> None:
+        self.readings, self._latest = self.readings + 1, judged.reading
+        for observe in self.observers:
+            observe(judged)
+        self._emit(judged.reading.events)
+        if self.each:
+            journal = self.monitor.journal
+            self._send(
+                {"event": "reading", "row": journal.rows, "time": stamp(journal.time), **self._verdict()}
+            )
+
+    def _emit(self, events: Sequence[Record]) -> None:
+        """Saves first, so that whoever has seen an event can teach it, even after a crash."""
+        self._saves.note(bool(events))
+        if events:
+            self._save_if_due()
+        for event in events:
+            self._send(event)
+
+    def _send(self, record: Record) -> None:
+        if record["time"] is None and self.source.live:
+            record["time"] = stamp(time.time())
+        self.write(record)
+        if self.publisher:
+            self.publisher.send(record)
+
+    def _look_around(self) -> None:
+        now = time.monotonic()
+        silent = self.source.live and now - (self._arrivals.last or self._started) > self._patience()
+        if silent and (events := self.monitor.silence()):
+            self._emit(events)
+        if self.state and now >= self._lessons_due:
+            self._lessons_due = now + POLL_SECONDS
+            for done in answer_lessons(self.state, self.monitor):
+                self.tell(done)
+        self._save_if_due()
+        if self.publisher:
+            self.publisher.tick(self._status())
+
+    def _patience(self) -> float:
+        known = [clock.patience for clock in (self._arrivals, self.monitor.clock) if clock.patience]
+        return self.silence or max(known, default=FIRST_PATIENCE)
+
+    def _save_if_due(self) -> None:
+        if self.state and self._saves.due():
+            try:
+                self.monitor.save(self.state)
+            except WriteError as error:  # a full disk is no reason to stop watching
+                self.tell(str(error))
+
+    def _verdict(self) -> Record:
+        facts = self._latest._asdict() | {"score": round(self._latest.score, 3)}
+        return {name: value for name, value in facts.items() if name != "events" and value is not None}
+
+    def _status(self) -> Record:
+        status = self._verdict() | {"readings": self.monitor.journal.rows, "malformed": self.malformed}
+        if "silence" in self.monitor.journal.open:
+            return status | {"state": "silent"}
+        return status if self.readings else status | {"state": "waiting"}
+
+    def _close(self) -> None:
+        if self.state and self.monitor.journal.next_id + self.monitor.journal.rows > 1:
+            self.monitor.save(self.state)
+        if self.publisher and (lost := self.publisher.close(self._status())):
+            self.tell(f"{lost} event(s) never reached the broker.")
+
+
+@contextmanager
+def _on_signals(handler: Callable[..., None]) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
