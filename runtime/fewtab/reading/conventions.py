@@ -29,6 +29,7 @@ class Choice:
 
     option: str
     given: str | None
+    shared: bool = True  # whether what one column proves holds for the others
     shown: set[str] = field(default_factory=set)  # what columns have proved
     columns: dict[str, str] = field(default_factory=dict)
 
@@ -44,7 +45,7 @@ class Choice:
         if not proved:
             if (row := _first_difference(list(fitting.values()))) is None:
                 return fitting[choice]
-            if len(shown := self.shown & fitting.keys()) == 1:
+            if self.shared and len(shown := self.shown & fitting.keys()) == 1:
                 choice = shown.pop()
             elif default:
                 choice = default
@@ -85,9 +86,13 @@ class Conventions:
 
     def __init__(self, missing: Missing, options: Options) -> None:
         self.codes = Codes(missing)
-        self.decimal = Choice("decimal", options.get("decimal"))
+        self.decimal = Choice("decimal", options.get("decimal"), shared=False)
         self.dates = Choice("dates", options.get("dates"))
         self.separator: str | None = None  # of the file; None where numbers were stored as numbers
+
+    def set_separator(self, separator: str) -> None:
+        """In delimited text, one program has written all the numbers, in one way."""
+        self.separator, self.decimal.shared = separator, True
 
     def convert(self, columns: dict[str, Text]) -> tuple[dict[str, Array], dict[str, AmbiguityError]]:
         """Every column as the kind that all its cells fit. An ambiguous one stays text, with its doubt."""
@@ -123,8 +128,8 @@ class Conventions:
         point, comma = readings["."], readings[","]
         if self.separator == ";" or _has_thousands_comma(point, comma):
             return self.decimal.choose(name, text, readings)
-        if self.separator is None and not self.decimal.given and not point.stray.any():
-            return point
+        if self.separator is None:  # 1.234 may be a stored number, or text like that of other columns
+            assume = assume and "," not in self.decimal.shown
         return self.decimal.choose(name, text, readings, "." if assume else None)
 
     def times(self, name: str, text: Text) -> Reading:

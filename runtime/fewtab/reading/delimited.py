@@ -23,7 +23,7 @@ def delimited_grids(blocks: Iterator[str], report: Report, options: Options) -> 
     layout = find_layout(text, report.source, report.conventions.codes, options)
     report.header, report.first_line = layout.header, layout.first_line
     if report.sheet is None:
-        report.conventions.separator = layout.separator
+        report.conventions.set_separator(layout.separator)
 
     line, rest = layout.first_line, text.split("\n", layout.first_line - 1)[-1]
     grid, rest, line = _leading_rows(rest, line, layout)

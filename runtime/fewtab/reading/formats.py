@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -16,36 +16,27 @@ from fewtab.reading.options import Options
 from fewtab.reading.packing import Cells, pack
 from fewtab.reading.table import Grid, Report
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
 BATCH_CELLS = 500_000
 ARFF_TYPES = re.compile(r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+))\s+(integer|date)\b.*""", re.I | re.M)
 
 
 def workbook_grids(file: BinaryIO, report: Report, options: Options) -> Iterator[Grid]:
-    """The named sheet or the first that holds anything, whose titles and footers are found as in text."""
+    """One sheet, whose titles and footers are found as in text."""
     with needs_extra("formats", f"Reading {report.source}"):
         from python_calamine import CalamineWorkbook
     report.format, report.unit = "workbook", "row"
     with _library_errors(report):
-        book = CalamineWorkbook.from_filelike(file)
-        wanted = options.get("sheet")
-        if wanted is not None and wanted not in book.sheet_names:
-            raise InputError(
-                f"{report.source} has no sheet '{wanted}'. It has: {', '.join(book.sheet_names)}."
-            )
-        names = book.sheet_names if wanted is None else [wanted]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.start), None)
-    if sheet is None or sheet.start is None:
-        raise InputError(f"{report.source} is empty. It needs a header and rows of data.")
-    check_width(sheet.width, report.source)
+        sheet = _sheet(CalamineWorkbook.from_filelike(file), options.get("sheet"), report.source)
     report.sheet = sheet.name
+    check_width(sheet.width, report.source)
     text = io.StringIO()
-    text.write("\n" * sheet.start[0])
-    rows = ([_spell(value, report).replace("\n", " ") for value in row] for row in sheet.to_python())
+    text.write("\n" * (sheet.start[0] if sheet.start else 0))  # so that line N is row N
+    rows = ([" ".join(_spell(value, report).splitlines()) for value in row] for row in sheet.to_python())
     csv.writer(text, lineterminator="\n").writerows(rows)
-    yield from delimited_grids(
-        iter([text.getvalue().replace("\r", "")]), report, {**options, "separator": ","}
-    )
+    yield from delimited_grids(iter([text.getvalue()]), report, {**options, "separator": ","})
 
 
 def parquet_grids(file: BinaryIO, report: Report) -> Iterator[Grid]:
@@ -76,6 +67,18 @@ def arff_grids(blocks: Iterator[str], report: Report) -> Iterator[Grid]:
     names = unique_names((name for name, _ in data["attributes"]), report.source)
     columns = [pack(_spell(row[at], report) for row in data["data"]) for at in range(len(names))]
     yield Grid.of(names, columns, 1 + np.arange(len(data["data"])))
+
+
+def _sheet(book: "CalamineWorkbook", wanted: str | None, source: str) -> "CalamineSheet":
+    """The named sheet, else the first with rows and columns, else the longest."""
+    if wanted is not None and wanted not in book.sheet_names:
+        raise InputError(f"{source} has no sheet '{wanted}'. It has: {', '.join(book.sheet_names)}.")
+    sheets = []
+    for name in book.sheet_names if wanted is None else [wanted]:
+        sheets.append(sheet := book.get_sheet_by_name(name, load_merged_cells=False))
+        if min(sheet.height, sheet.width) > 1:
+            return sheet
+    return max(sheets, key=lambda sheet: sheet.height)
 
 
 def _arrow_cells(column: Any, report: Report) -> Cells:

@@ -31,10 +31,7 @@ def first_data(profile: Profile, header: int | None) -> int:
     if header is None:
         return next((at for at in range(len(profile.rows)) if profile.is_data(at)), len(profile.rows))
     for at in range(header + 1, len(profile.rows)):
-        if profile.is_data(at):
-            if not _is_units_of_text(profile, at):
-                return at
-        elif _is_broken_data(profile, at) or _resembles_data(profile, at):
+        if profile.is_data(at) or _is_broken_data(profile, at) or _resembles_data(profile, at):
             return at
     return len(profile.rows)
 
@@ -84,6 +81,9 @@ def _best_of_stack(profile: Profile, bottom: int) -> int:
         if profile.lines[top - 1] + 1 < profile.lines[top] and not is_units(rows[top]):
             break  # an empty line sets a title apart
         top -= 1
+    as_wide = sum(len(cells) == profile.width for cells in rows[top:bottom])
+    if as_wide > max(TALLEST, profile.data_rows) and not profile.recurs(bottom):
+        raise HeaderDoubtError(bottom)  # titles above a few rows, or rows of words above a few numbers?
     full = (at for at in range(top, bottom) if "" not in rows[at][1 : profile.least - 1])
     highest = next((at for at in full if len(rows[at]) >= profile.least), bottom)
     while bottom > highest and (is_units(rows[bottom]) or _resembles_data(profile, bottom)):
@@ -112,12 +112,6 @@ def _resembles_data(profile: Profile, at: int) -> bool:
     if len(cells) < profile.least or is_units(cells) or profile.is_remark(cells):
         return False
     return profile.recurs(at) or kinds.count(WORD) > profile.in_typed(kinds).count(WORD) == 1
-
-
-def _is_units_of_text(profile: Profile, at: int) -> bool:
-    """Units such as "-,-,mm" pass for data where only the columns of text have a word."""
-    no_values = bool(profile.typed) and VALUE not in profile.kinds[at]
-    return no_values and is_units(profile.rows[at]) and not profile.recurs(at)
 
 
 def _is_names(profile: Profile, top: int) -> bool:

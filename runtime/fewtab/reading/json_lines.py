@@ -16,7 +16,8 @@ SPELLINGS = {None: "", True: "true", False: "false"}
 
 
 def is_json(text: str) -> bool:
-    return re.match(r'\s*(\[\s*)?\{\s*["}]', text) is not None
+    """Whether an object starts one of the first lines: a stream may have been joined in mid-line."""
+    return re.match(r'\s*+(?:.*+\s++){0,2}?(?:\[\s*)?\{\s*["}]', text) is not None
 
 
 def flatten(value: Any, prefix: str = "") -> dict[str, Any]:

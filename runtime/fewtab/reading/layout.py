@@ -16,6 +16,7 @@ from fewtab.reading.records import OpenQuoteError, Record, split_records
 from fewtab.reading.separators import DECLARATION, find_separator
 
 GLANCE, HEAD = 50, 1000  # lines looked at: for a file that starts with its header, and for any other
+SPREADSHEET_COLUMNS = 16_384  # a row may be padded with so many empty cells
 SAY_HEADER = "Give the line of the names with --header N, or --header 0 for none (header= in Python)."
 
 
@@ -68,7 +69,7 @@ def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> La
     start = given or 1
     text = "\n".join([*lines[start - 1 :], ""])
     separator = options.get("separator") or find_separator(text)
-    records = _head_records(DECLARATION.sub("\n", text), separator, source, start)
+    records, end = _head_records(DECLARATION.sub("\n", text), separator, source, start)
     if given and (not records or records[0].line != given):
         raise InputError(f"{source} has no names on line {given}. {SAY_HEADER}")
     if not records:
@@ -77,7 +78,7 @@ def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> La
     profile = Profile(records, codes)
     header = _header(profile, source) if given is None else 0 if given else None
     first = first_data(profile, header)
-    first_line = records[first].line if first < len(records) else len(lines) + 1
+    first_line = records[first].line if first < len(records) else end
     if header is None:
         header_line = 0
         names = [""] * max(_filled_width(row) for row in profile.rows if len(row) == profile.width)
@@ -89,16 +90,19 @@ def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> La
     return Layout(source, separator, unique_names(names, source), header_line, first_line, above, profile)
 
 
-def _head_records(text: str, separator: str, source: str, start: int) -> list[Record]:
+def _head_records(text: str, separator: str, source: str, start: int) -> tuple[list[Record], int]:
+    """The whole records, and the line after them."""
     records: list[Record] = []
     try:
         for record in split_records(text, separator, source, start):
-            check_width(_filled_width(record.cells), source)
+            width = len(record.cells)
+            check_width(width if width > SPREADSHEET_COLUMNS else _filled_width(record.cells), source)
             records.append(record)
-    except OpenQuoteError:  # it may close below the head
+    except OpenQuoteError as error:  # it may close below the head
         if not records:
             raise
-    return records
+        return records, error.line
+    return records, start + text.count("\n")
 
 
 def _header(profile: Profile, source: str) -> int | None:
@@ -108,7 +112,7 @@ def _header(profile: Profile, source: str) -> int | None:
         line = profile.lines[doubt.args[0]]
         raise InputError(
             f"{source}, line {line} is ambiguous: it could be the header (--header {line}) or a row of data "
-            "(--header 0). Say which (header= in Python)."
+            "(--header 0, or the line of the names). Say which (header= in Python)."
         ) from None
     if second := second_header(profile, first_data(profile, header)):
         raise InputError(f"{source}, line {profile.lines[second]} looks like a second header. {SAY_HEADER}")

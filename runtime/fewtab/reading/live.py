@@ -73,7 +73,7 @@ class LineReader:
         return sorted(rows, key=lambda row: row.line)
 
     def _recognise(self, needed: int) -> "_DelimitedLines | _JsonLines | None":
-        if any(map(is_json, self._held[:2])):  # the stream may have been joined in the middle of a line
+        if is_json("\n".join(self._held[:3])):
             return _JsonLines(self.report)
         sound = (text * (len(text) <= MAX_LINE_LENGTH and text.count('"') % 2 == 0) for text in self._held)
         conventions = self.report.conventions
@@ -85,7 +85,7 @@ class LineReader:
             raise
         if layout.profile.data_rows < needed:
             return None
-        conventions.separator = layout.separator
+        conventions.set_separator(layout.separator)
         return _DelimitedLines(layout)
 
     def _convert(self, grid: Grid) -> list[Row]:

@@ -1,6 +1,6 @@
 """What the reader returns: named arrays that remember their text and their place in the file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -89,6 +89,12 @@ class Columns(dict[str, Array]):
         table.doubts = {name: table._message(doubt) for name, doubt in doubts.items()}
         return table
 
+    @classmethod
+    def join(cls, chunks: "Sequence[Columns]") -> "Columns":
+        """The rows of several chunks of one file, read again as one table."""
+        grids = [Grid({name: chunk._text(name) for name in chunk}, chunk.lines) for chunk in chunks]
+        return cls.read(Grid.join(grids), chunks[-1].report)
+
     def where(self, row: int) -> str:
         return f"{self.source}, {self.report.unit} {self.lines[row]}"
 
@@ -100,7 +106,11 @@ class Columns(dict[str, Array]):
 
     def text(self, name: str) -> list[str]:
         """The cells as they were written, less quotes and padding."""
-        return [cell.decode() for cell in joined(self._text(name)).tolist()]
+        return [cell.decode() for cell in self.cells(name).tolist()]
+
+    def cells(self, name: str) -> Cells:
+        """The same as `text`, as an array of UTF-8 bytes."""
+        return joined(self._text(name))
 
     def labels(self, name: str) -> Array:
         """The column as text whatever it looks like, with None where it is missing."""
@@ -119,7 +129,7 @@ class Columns(dict[str, Array]):
         return self._force(self.report.conventions.times, name)
 
     def take(self, rows: Array | slice) -> "Columns":
-        grid = Grid({name: [joined(self._text(name))[rows]] for name in self}, self.lines[rows])
+        grid = Grid({name: [self.cells(name)[rows]] for name in self}, self.lines[rows])
         return Columns({name: np.asarray(self[name])[rows] for name in self}, grid, self.report, self.doubts)
 
     def select(self, names: Iterable[str]) -> "Columns":

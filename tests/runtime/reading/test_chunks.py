@@ -8,7 +8,7 @@ import pytest
 
 from fewtab import FewtabError, read_table
 from fewtab.limits import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_LINE_LENGTH
-from fewtab.reading import files, read_chunks
+from fewtab.reading import Columns, files, read_chunks
 
 
 @pytest.fixture
@@ -45,6 +45,7 @@ def test_chunks_join_to_the_whole_table(save, plain, content, request):
     assert len(chunks) > 3
     assert whole.rows >= 600
     assert {name: [v for chunk in chunks for v in plain(chunk)[name]] for name in whole} == plain(whole)
+    assert plain(Columns.join(chunks)) == plain(whole)
     assert [text for chunk in chunks for text in chunk.text("a")] == whole.text("a")
     assert np.concatenate([chunk.lines for chunk in chunks]).tolist() == whole.lines.tolist()
 

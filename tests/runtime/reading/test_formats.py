@@ -23,6 +23,7 @@ TABLE = {
 @pytest.fixture
 def workbook(tmp_path):
     book = openpyxl.Workbook()
+    book.active.append(["Exported on Monday"])
     sheet = book.create_sheet("Log")
     for row in [[], ["Pump 3"], [], list(TABLE), *zip(*TABLE.values(), strict=True), ["Total", 1.234, 7]]:
         sheet.append(row)
@@ -94,6 +95,14 @@ def test_json_keeps_long_ids_and_flattens(save, plain):
     assert flatten({"t": 1}, "pump") == {"pump.t": 1}
 
 
-def test_a_json_document_is_told_apart_from_json_lines(read):
+def test_text_with_decimal_commas_casts_doubt_on_stored_numbers(read):
+    content = '{"a": "1.200", "b": 1.234, "c": "0,5"}\n'
+    with pytest.raises(FewtabError, match="ambiguous"):
+        read(content)
+    assert read(content, decimal=",") == {"a": [1200], "b": [1.234], "c": [0.5]}
+
+
+@pytest.mark.parametrize("content", ['[\n  {"a": 1},\n  {"a": 2}\n]\n', '# log\n{"a":1,"b":2}\n'])
+def test_a_json_document_is_told_apart_from_json_lines(read, content):
     with pytest.raises(FewtabError, match="one whole object on each line"):
-        read('[\n  {"a": 1},\n  {"a": 2}\n]\n')
+        read(content)

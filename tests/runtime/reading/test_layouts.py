@@ -126,7 +126,7 @@ def test_respelling_holds_in_a_long_file(read, name):
         ("a,1\nb,2\nc,3\nd,4\n\nt,x\n5,+ 6\n", {"t": [5], "x": [6]}),
         ("x,y\n,a\n,b\n1,c\n", {"x": [None, None, 1], "y": ["a", "b", "c"]}),
         ("x,y\n1,C\n2,F\n,C\n", {"x": [1, 2, None], "y": ["C", "F", "C"]}),
-        ("x,y\n,C\n1,C\n2,F\n", {"x": [None, 1, 2], "y": ["C", "C", "F"]}),
+        ("x,y\n,C\n1,F\n", {"x": [None, 1], "y": ["C", "F"]}),
         ("site,x\nNew York,1\nLe Mans,\n", {"site": ["New York", "Le Mans"], "x": [1, None]}),
     ],
 )
@@ -174,6 +174,8 @@ def test_statistics_below_a_column_of_names(read, last, rows):
         ("a,b\n1,5,2\n3,5,4\n", "decimal commas"),
         ('a,b\n1,x\n2,"y\n3,z\n', "line 3 opens a quote"),
         ('a,b\n1,x\n2,"y\n3,"z"\n', "line 3 has a quote"),
+        pytest.param('a,b\n1,"x\n' + "1,2\n" * 2000, "line 2 opens a quote", id="quote above many rows"),
+        ("a,b\n" + "".join(f"w{at},x{at}\n" for at in range(9)) + "1,2\n", "line 10 is ambiguous"),
         ("0,1,2\n0.5,7,3\n0.1,4,4\n", r"line 1 is ambiguous.*--header 1.*--header 0"),
         ("red,big\nblue,big\nred,small\n", "line 1 is ambiguous"),
         ("lat,lon\n52.1,4.3\n\nt,level\n1,2\n3,4\n", "line 4 looks like a second header"),
