@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import onnx
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from fewtab.arrays import Array
 from fewtab.errors import FewtabError
-from fewtab_export.tidying import tidy
+from fewtab_export.tidying import Axes, tidy
 
 OPSET = 18
 TOLERANCE = 1e-3  # absolute and relative, on standardised values
@@ -27,7 +27,7 @@ def to_onnx(
     network: nn.Module,
     compute: Callable[[Tensors], Tensors],
     example: Tensors,
-    axes: Mapping[str, Sequence[str | None]],
+    axes: Axes,
 ) -> bytes:
     """Export `compute`, a function of named tensors that uses the weights of `network`.
 
@@ -38,8 +38,8 @@ def to_onnx(
         outputs = list(compute(example))
     if shared := set(outputs) & set(example):
         raise ExportError(f"An output may not have the name of an input: {', '.join(sorted(shared))}.")
-    sizes = {axis: torch.export.Dim(axis) for name in example for axis in axes[name] if axis}
-    shapes = [{place: sizes[axis] for place, axis in enumerate(axes[name]) if axis} for name in example]
+    dynamic = torch.export.Dim.DYNAMIC  # unlike a named Dim, it may depend on another axis, as 3 * I does
+    shapes = [{place: dynamic for place, axis in enumerate(axes[name]) if axis} for name in example]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
@@ -53,7 +53,7 @@ def to_onnx(
             verbose=False,
         )
     assert program is not None
-    model = tidy(program.model_proto)
+    model = tidy(program.model_proto, axes)
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())
 

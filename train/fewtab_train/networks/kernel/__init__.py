@@ -1,0 +1,60 @@
+"""The default network: the paper's inference network reads a Gaussian process's settings off the support set.
+
+Shapes in this package leave out the leading axes B and J. P = F * I counts the process's features.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from fewtab_train.batch import Batch, Queries, Support
+from fewtab_train.networks.base import Network, Tensors
+from fewtab_train.networks.kernel.evidence import Feedback
+from fewtab_train.networks.kernel.predictor import Predictor
+from fewtab_train.networks.kernel.process import solve
+from fewtab_train.networks.kernel.settings import SettingsReader
+from fewtab_train.networks.kernel.summary import summarise
+from fewtab_train.networks.kernel.tokens import Attention, CellRound, Embedding, apart
+from fewtab_train.networks.losses import cross_entropy, squared_error, student_surprise
+
+_SOLVED = 0.15  # the loss is logarithmic in errors well above this share of the variance
+_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.5, 3.0
+
+
+class KernelNetwork(Network):
+    capabilities = ("regress", "intervals", "classify", "detect")
+    separable = True
+
+    def __init__(self, width: int = 48, stages: int = 3, head_width: int = 32) -> None:
+        super().__init__()
+        self.embed, self.cells = Embedding(width), CellRound(width)
+        self.stages = nn.ModuleList(Attention(width) for _ in range(stages))
+        self.feedback = nn.ModuleList(Feedback(width) for _ in range(stages - 1))
+        self.read, self.predictor = SettingsReader(width), Predictor(width, head_width)
+
+    def encode(self, support: Support) -> Tensors:
+        summary = summarise(support, torch.float32 if self.training else torch.float64)
+        tokens = self.cells(self.embed(summary), summary)  # (I + 1, D): the attributes, then the response
+        fit = None
+        for stage, attend in enumerate(self.stages):
+            if fit is not None:
+                tokens = tokens + self.feedback[stage - 1](fit, summary)
+            tokens = attend(tokens, summary)
+            attributes, response = apart(nn.functional.layer_norm(tokens, tokens.shape[-1:]))
+            fit = solve(self.read(attributes, response, summary), summary, fit)
+        assert fit is not None
+        state = self.predictor.state(fit, summary, attributes, response)
+        return state | {"attribute_vectors": attributes, "response_vectors": response.squeeze(-2)}
+
+    def predict(self, state: Tensors, queries: Queries) -> Tensors:
+        return self.predictor.predict(state, queries)
+
+    def loss(self, batch: Batch) -> Tensor:
+        outputs = self(batch.support, batch.queries)
+        if batch.categorical:
+            return _CLASS_WEIGHT * cross_entropy(outputs["logits"], batch).mean()
+        error = (squared_error(outputs["mean"], batch) + _SOLVED).log()
+        surprise = student_surprise(outputs["mean"], outputs["spread"], batch)
+        scored = batch.truth_mask.amax(-1)
+        return ((_ERROR_WEIGHT * error + _SURPRISE_WEIGHT * surprise) * scored).sum() / scored.sum().clamp(
+            min=1
+        )

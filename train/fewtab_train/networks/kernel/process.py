@@ -1,0 +1,77 @@
+"""The Gaussian process in closed form (Rasmussen and Williams, 2006, chapters 2 and 5).
+
+Outside training it is solved in float64: in float32, reordering nearly noise-free rows changes the intervals.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from fewtab_train.networks.kernel.settings import Settings
+from fewtab_train.networks.kernel.summary import Summary
+
+LEAST_DISTANCE = 1e-3  # added to squared distances, so that their root has a finite slope
+
+
+class Fit(NamedTuple):
+    settings: Settings
+    features: Tensor  # (P, N) centred, and 0 in unobserved rows
+    centre: Tensor  # (P, 1)
+    curve: Tensor  # (P, N) the tanh inside each feature
+    length: Tensor  # (1, N) each row's squared distance from the centre
+    root: Tensor  # (N, N) distances between rows
+    linear: Tensor  # (N, N) the kernel's parts
+    smooth: Tensor
+    noise: Tensor  # (1, N)
+    inverse: Tensor  # (N, N) of the kernel with its noise
+    alpha: Tensor  # (K, N) the residuals from the prior mean, times `inverse`
+    misfit: Tensor  # (1, 1) near 1 when the kernel's scale is right
+    precision: Tensor  # (1, N) of each row's leave-one-out prediction
+    power: Tensor  # (1, N) alpha squared, per target
+    surprise: Tensor  # (1, N) squared leave-one-out z-scores, with a mean of 1
+
+
+def solve(settings: Settings, summary: Summary, previous: Fit | None) -> Fit:
+    rows, dtype = summary.rows, summary.rows.targets.dtype
+    features, curve = settings.warp.apply(summary.x)
+    features = features.to(dtype)
+    centre = features @ rows.weight
+    features = (features - centre) * rows.observed
+
+    linear = (features * settings.variance).mT @ features
+    stretched = features * settings.relevance
+    length = (stretched * features).sum(-2, keepdim=True)
+    distance = (length + length.mT - 2 * (stretched.mT @ features)).relu() + LEAST_DISTANCE
+    root = distance.sqrt()
+    smooth = smooth_kernel(distance, root, settings.amplitude, settings.roughness)
+    kernel = linear + (linear * (settings.coupling * rows.weight)).mT @ linear + smooth + settings.constant
+
+    noise = settings.noise + (settings.gap_cost @ summary.x_gaps).to(dtype)
+    if previous is not None:
+        noise = noise + settings.noise * settings.distrust * previous.surprise
+    inverse = _inverse(kernel * rows.both + rows.identity * noise) * rows.both
+
+    residual = rows.targets - settings.prior_slope.mT @ features
+    alpha = residual @ inverse
+    misfit = (alpha * residual).sum(-2, keepdim=True) @ rows.weight / rows.freedom
+    precision = (inverse * rows.identity).sum(-2, keepdim=True) + 1e-6
+    power = alpha.square().sum(-2, keepdim=True) / rows.freedom
+    surprise = power / precision  # Eq. 5.12
+    surprise = surprise / (surprise @ rows.weight + 1e-6)
+    solution = inverse, alpha, misfit, precision, power, surprise
+    return Fit(settings, features, centre, curve, length, root, linear, smooth, noise, *solution)
+
+
+def smooth_kernel(distance: Tensor, root: Tensor, amplitude: Tensor, roughness: Tensor) -> Tensor:
+    """A Cauchy kernel with a cusp. It is completely monotone in the squared distance, so positive definite."""
+    return amplitude / (distance + roughness * root + 1)
+
+
+def _inverse(matrix: Tensor) -> Tensor:
+    if torch.onnx.is_in_onnx_export():  # standard ONNX has no inverse
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::Inverse", [matrix], dtype=matrix.dtype, shape=matrix.shape, version=1
+        )
+    inverse: Tensor = torch.linalg.inv_ex(matrix.double())[0]
+    return inverse.to(matrix.dtype)
