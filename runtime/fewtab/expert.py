@@ -1,13 +1,27 @@
-"""One exact solve: a support set that fits the bundle's row limit, encoded once and then queried."""
+"""One exact solve: a support set within the row limit, encoded once and then queried."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.bundle import Bundle
+from fewtab.graph import Graph
 from fewtab.inputs import Inputs
 
+_STATE_NUMBERS = 12_000_000  # the state of one task stays near 100 MB
+_FEWEST_ROWS = 32  # unless that would leave fewer rows than this
 _ENCODER_CELLS = 60_000  # responses are encoded in groups of about this many cells, to bound memory
-_PREDICTOR_CELLS = 16_000  # and queries in chunks that stay in the processor's cache
+_PREDICTOR_CELLS = 48_000  # and queries in chunks that stay in the processor's cache
+
+
+def capacity(bundle: Bundle, attributes: int, responses: int) -> tuple[int, int]:
+    """The most rows that one expert takes, and how many such experts one task can afford."""
+    each = _STATE_NUMBERS // responses  # a response's state holds about N * (N + 9 * I) numbers
+    affordable = (math.isqrt(81 * attributes**2 + 4 * each) - 9 * attributes) // 2
+    rows = min(bundle.manifest["limits"]["rows"], max(affordable, _FEWEST_ROWS))
+    return rows, max(each // (3 * rows * (rows + 9 * attributes)), 1)
 
 
 class Expert:
@@ -16,26 +30,71 @@ class Expert:
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None = None) -> None:
         self._predictor, self._inputs = bundle.predictor, Inputs(x)
         (responses, rows, classes), attributes = y.shape, x.shape[1]
-        group = responses
+        size = responses
         if bundle.manifest["separable"]:
-            group = min(max(_ENCODER_CELLS // ((rows + attributes) * (attributes + 8)), 1), responses)
-        self._states = [
-            bundle.encoder.run(self._inputs.support(y[chosen], None if allowed is None else allowed[chosen]))
-            for chosen in (slice(start, start + group) for start in range(0, responses, group))
+            size = min(max(_ENCODER_CELLS // ((rows + attributes) * (attributes + 8)), 1), responses)
+        support = self._inputs.support(y, allowed)
+        self._groups = [
+            (
+                group,
+                bundle.encoder.run(
+                    support | {name: support[name][group] for name in ("x_mask", "y", "y_mask")}
+                ),
+            )
+            for group in (slice(start, start + size) for start in range(0, responses, size))
         ]
-        self._chunk = max(_PREDICTOR_CELLS // (group * (rows + 2 * attributes + 8 * classes)), 32)
+        self._chunk = max(_PREDICTOR_CELLS // (size * (rows + 2 * attributes + 8 * classes)), 32)
         self._shape = responses, classes
+        self._idle: list[_RowCall] = []
 
     def outputs(self, q: Floats, *names: str) -> list[Floats]:
         """The predictor's named outputs for the rows `q` (M, I), each as (M, J, K)."""
+        if len(q) == 1:
+            row = self._inputs.scale.standardise(q)[0]
+            if not math.isnan(row.dot(row)):
+                return self._complete_row(row, names)
         results = [np.empty((len(q), *self._shape)) for _ in names]
         for start in range(0, len(q), self._chunk):
             chunk = slice(start, start + self._chunk)
             queries = self._inputs.queries(q[chunk])
-            groups = [self._predictor.run(state | queries) for state in self._states]
-            for name, result in zip(names, results, strict=True):
-                result[chunk] = np.concatenate([group[name] for group in groups]).transpose(2, 0, 1)
+            for group, state in self._groups:
+                outputs = self._predictor.run(state | queries)
+                for name, result in zip(names, results, strict=True):
+                    result[chunk, group] = outputs[name].transpose(2, 0, 1)
         return results
 
     def vectors(self, name: str) -> Array:
-        return np.concatenate([state[name] for state in self._states])
+        return np.concatenate([state[name] for _, state in self._groups])
+
+    def _complete_row(self, row: Floats, names: Sequence[str]) -> list[Floats]:
+        try:
+            call = self._idle.pop()  # atomic, so no two threads hold the same buffers
+        except IndexError:
+            call = _RowCall(self._predictor, self._groups, len(row), self._shape)
+        call.row[:] = row
+        for run in call.runs:
+            run()
+        results = [call.outputs[name].astype(np.float64) for name in names]
+        self._idle.append(call)
+        return results
+
+
+class _RowCall:
+    """The predictor, bound to the state and to buffers for one scaled row without gaps."""
+
+    def __init__(
+        self,
+        predictor: Graph,
+        groups: list[tuple[slice, dict[str, Array]]],
+        attributes: int,
+        shape: tuple[int, int],
+    ) -> None:
+        self.row, self._no_gaps = np.zeros((2, attributes), np.float32)
+        self.outputs = {name: np.empty((1, *shape), np.float32) for name in predictor.outputs}
+        queries = {"q": self.row[:, None], "q_gaps": self._no_gaps[:, None]}
+        self.runs = [
+            predictor.bind(
+                state | queries, {name: out[0, group, :, None] for name, out in self.outputs.items()}
+            )
+            for group, state in groups
+        ]

@@ -32,11 +32,8 @@ class Inputs:
 
     def queries(self, q: Floats) -> dict[str, Array]:
         """The predictor's inputs for the rows `q` (..., M, I)."""
-        q, q_gaps = self._filled(self.scale.standardise(q))
-        return {
-            "q": np.ascontiguousarray(q.mT, np.float32),
-            "q_gaps": np.ascontiguousarray(q_gaps.mT, np.float32),
-        }
+        filled = zip(("q", "q_gaps"), self._filled(self.scale.standardise(q)), strict=True)
+        return {name: np.ascontiguousarray(rows.mT, np.float32) for name, rows in filled}
 
     def _filled(self, rows: Floats) -> tuple[Floats, Array]:
         if not np.isnan(rows).any():
