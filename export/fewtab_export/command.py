@@ -26,8 +26,8 @@ def export(run: str, output: Path) -> None:
 
     checkpoint = load_checkpoint(find_checkpoint(run))
     check_destination(output)
-    tell(f"Exporting the weights of step {checkpoint['step']:,}.")
     if checkpoint["about"]["architecture"] in ARCHITECTURES:
+        tell(f"Exporting the weights of step {checkpoint['step']:,}.")
         export_few_shot(checkpoint, output)
     else:
         from fewtab_export.zero_shot import export_zero_shot

@@ -1,17 +1,26 @@
 """Makes an exported graph small, portable and free of source paths."""
 
+from collections.abc import Mapping, Sequence
+
 import onnx
 from onnx import helper
 
 IR_VERSION = 8  # loads in onnxruntime 1.16 and later
 
+Axes = Mapping[str, Sequence[str | None]]
 
-def tidy(model: onnx.ModelProto) -> onnx.ModelProto:
+
+def tidy(model: onnx.ModelProto, axes: Axes) -> onnx.ModelProto:
     """A new model with only what running needs, and with short names for the values inside."""
     graph = model.graph
     used = {name for node in graph.node for name in node.input}
-    inputs = [_bare(value) for value in graph.input if value.name in used]
-    outputs = [_bare(value) for value in graph.output]
+    letters = {
+        dim.dim_param: axis
+        for value in graph.input
+        for dim, axis in zip(value.type.tensor_type.shape.dim, axes[value.name], strict=True)
+    }
+    inputs = [_bare(value, letters) for value in graph.input if value.name in used]
+    outputs = [_bare(value, letters) for value in graph.output]
     names = {"": "", **{value.name: value.name for value in inputs + outputs}}
 
     def short(name: str) -> str:
@@ -39,5 +48,8 @@ def tidy(model: onnx.ModelProto) -> onnx.ModelProto:
     )
 
 
-def _bare(value: onnx.ValueInfoProto) -> onnx.ValueInfoProto:
-    return helper.make_value_info(value.name, value.type)
+def _bare(value: onnx.ValueInfoProto, letters: Mapping[str, str | None]) -> onnx.ValueInfoProto:
+    """An input or an output, with our letters in place of the tracer's names for its axes."""
+    tensor = value.type.tensor_type
+    shape = [dim.dim_value or letters.get(dim.dim_param) for dim in tensor.shape.dim]
+    return helper.make_tensor_value_info(value.name, tensor.elem_type, shape)

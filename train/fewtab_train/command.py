@@ -2,16 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from fewtab.cli import options
 from fewtab.errors import needs_extra
 from fewtab_train.settings import read_settings
-
-if TYPE_CHECKING:
-    from fewtab_train.history import History
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -37,7 +34,11 @@ def _assignments(
 @click.option("-o", "--output", "run", required=True, type=FOLDER, metavar="RUN", help="The run's folder.")
 @click.option("--from", "start", metavar="NAME|RUN", help="Fine-tune a shipped model or an earlier run.")
 @click.option("--recipe", type=FILE, help="A TOML file of settings. The next four options override it.")
-@click.option("--architecture", metavar="NAME", help="kernel (the default) or paper.")
+@click.option(
+    "--architecture",
+    metavar="NAME",
+    help="kernel (default) or paper. Zero-shot: nonlinear, lingen, lindisc-1-vs-all or lindisc-0-1.",
+)
 @click.option("--steps", type=click.IntRange(1), help="How many batches to train on.")
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Decides the first weights and every episode.")
 @click.option(
@@ -73,16 +74,8 @@ def train(run: Path, device: str, **given: Any) -> None:
     overrides = given["changes"] | {key: value for key, value in named.items() if value is not None}
     settings = read_settings(given["recipe"], overrides)
     with joined(device) as chosen:
-        history = (zero_data_run if given["descriptions"] else few_shot_run)(given, settings, run, chosen)
-        tell_once(_summary(history, run))
-
-
-def _summary(history: "History", run: Path) -> str:
-    first, best, step = history.validation[0], history.validation[history.best], history.steps[history.best]
-    outcome = (
-        f"The validation loss fell from {first:.4f} to {best:.4f}, at step {step:,}."
-        if step
-        else f"The validation loss never fell below its first {first:.4f}, so the starting weights are kept."
-    )
-    skipped = f" Steps skipped, as their loss was not finite: {history.skipped}." if history.skipped else ""
-    return f"{outcome}{skipped}\nNext: fewtab export {run} -o BUNDLE"
+        if given["descriptions"]:
+            zero_data_run(given, settings, run)
+        else:
+            few_shot_run(given, settings, run, chosen)
+        tell_once(f"Next: fewtab export {run} -o BUNDLE")

@@ -10,7 +10,7 @@ from fewtab.errors import InputError
 from fewtab_train.checkpoint import find_checkpoint, load_checkpoint
 from fewtab_train.few_shot import train_few_shot
 from fewtab_train.history import History
-from fewtab_train.ranks import from_first_rank
+from fewtab_train.ranks import from_first_rank, tell_once
 from fewtab_train.recipe import build_recipe
 from fewtab_train.settings import Settings
 from fewtab_train.sources import GENERATED, Sources
@@ -19,7 +19,7 @@ from fewtab_train.sources.selection import Selection
 Given = Mapping[str, Any]
 
 
-def few_shot_run(given: Given, settings: Settings, run: Path, device: torch.device) -> History:
+def few_shot_run(given: Given, settings: Settings, run: Path, device: torch.device) -> None:
     if given["label"] and given["target"]:
         raise InputError("Give --label, to train on a fleet's healthy rows, or --target, but not both.")
     start = load_checkpoint(find_checkpoint(given["start"])) if given["start"] else None
@@ -27,16 +27,24 @@ def few_shot_run(given: Given, settings: Settings, run: Path, device: torch.devi
     selection = Selection(given["target"], given["label"], **given["choices"])
     sources = Sources(selection, *(given[name] for name in ("reading", "holdout", "families", "timeout")))
     tables = from_first_rank(lambda: sources.read(given["sources"]))
-    return train_few_shot(tables, GENERATED in given["sources"], recipe, start, run, device)
+    tell_once(_outcome(train_few_shot(tables, GENERATED in given["sources"], recipe, start, run, device)))
 
 
-def zero_data_run(given: Given, settings: Settings, run: Path, device: torch.device) -> History:
-    from fewtab_train.zero_data.training import train_zero_data
+def zero_data_run(given: Given, settings: Settings, run: Path) -> None:
+    from fewtab_train.zero_data.training import train_zero_data  # imports scikit-learn
 
     if any(given[name] for name in ("start", "label", "holdout", "families")):
         raise InputError("--from, --label, --holdout and --families do not apply with --descriptions.")
-    columns = {name: given[name] for name in ("target", "reading")}
-    columns |= {name: given["choices"].get(name, ()) for name in ("use", "ignore", "missing")}
-    return train_zero_data(
-        given["sources"], str(given["descriptions"]), run, recipe=settings, device=device, **columns
+    columns = {name: given[name] for name in ("target", "choices", "reading")}
+    train_zero_data(given["sources"], str(given["descriptions"]), run, recipe=settings, **columns)
+
+
+def _outcome(history: History) -> str:
+    first, best, step = history.validation[0], history.validation[history.best], history.steps[history.best]
+    outcome = (
+        f"The validation loss fell from {first:.4f} to {best:.4f}, at step {step:,}."
+        if step
+        else f"The validation loss never fell below its first {first:.4f}, so the starting weights are kept."
     )
+    skipped = f" Steps skipped, as their loss was not finite: {history.skipped}." if history.skipped else ""
+    return outcome + skipped

@@ -49,7 +49,7 @@ class Selection:
         return Table(
             Path(columns.source).name,
             values,
-            frozenset(at for at, column in enumerate(used) if column.kind == "category"),
+            frozenset(at for at, column in enumerate(used) if column.categories),
             response,
             ordered=label is not None,
             digest=table_digest(columns),
@@ -95,7 +95,7 @@ def _codes(support: Support) -> Floats:
     blocks = np.split(support.x, np.flatnonzero(np.diff(support.schema.owners)) + 1, axis=1)
     return np.column_stack(
         [
-            np.where(block.sum(1) == 1, block.argmax(1), np.nan) if column.kind == "category" else block
+            np.where(block.sum(1) == 1, block.argmax(1), np.nan) if column.categories else block
             for column, block in zip(support.schema.used, blocks, strict=True)
         ]
     )
