@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from fewtab import __version__
+from fewtab.cli.console import tell
 from fewtab.errors import FewtabError
 
 # Each is the function of that name in the module of that name.
@@ -44,7 +46,8 @@ class Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _one_line_errors():
+        with _one_line_errors(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"Note: {message}")
             return super().invoke(ctx)
 
 

@@ -13,9 +13,9 @@ from fewtab.errors import InputError
 LISTED = 12  # names in one message
 
 
-def write(text: str) -> None:
+def write(text: str | bytes) -> None:
     """Write results as UTF-8, whatever the locale, and flush them."""
-    rest = memoryview(text.encode(errors="backslashreplace"))
+    rest = memoryview(text.encode(errors="backslashreplace") if isinstance(text, str) else text)
     try:
         while rest:  # an unbuffered stream may take only a part
             rest = rest[sys.stdout.buffer.write(rest) :]
@@ -29,11 +29,11 @@ def tell(message: str) -> None:
     click.echo(message, err=True)
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = LISTED) -> str:
     """'a, b, c', cut short where there are many."""
     words = list(map(str, names))
-    more = f" and {len(words) - LISTED} more" if len(words) > LISTED else ""
-    return ", ".join(words[:LISTED]) + more
+    more = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,28 +3,35 @@
 import csv
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
+Command = Callable[..., None]
+
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _names(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+def split(values: Iterable[str]) -> tuple[str, ...]:
     """Repeat the option or separate by commas. Double quotes protect a name that holds a comma."""
     lines = (line for value in values for line in value.splitlines())
     return tuple(name.strip() for row in csv.reader(lines, skipinitialspace=True) for name in row if name)
 
 
+def _names(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return split(values)
+
+
 def _codes(
-    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
 ) -> tuple[float | str, ...]:
     for value in values:
         if re.fullmatch(r"-?\d+,\d+", value):
             raise click.BadParameter(f"'{value}' may be one code or two. Use a decimal point, or repeat it.")
-    return tuple(map(_number_or_text, _names(context, option, values)))
+    return tuple(map(_number_or_text, split(values)))
 
 
 def _number_or_text(code: str) -> float | str:
@@ -46,10 +53,31 @@ context = click.option(
     metavar="COLUMNS",
     help="Columns that help to predict the sensors and are never blamed, such as a set-point.",
 )
+categorical = click.option(
+    "--categorical",
+    multiple=True,
+    callback=_names,
+    metavar="COLUMNS",
+    help="Take these columns as categories.",
+)
+real = click.option(
+    "--real",
+    multiple=True,
+    callback=_codes,
+    metavar="CODES",
+    help="Values such as -999 that are true readings.",
+)
 missing = click.option(
     "--missing", multiple=True, callback=_codes, metavar="CODES", help="Codes for 'no reading', such as -200."
 )
+target = click.option("--target", "targets", multiple=True, metavar="COLUMNS", help="The columns to predict.")
 label = click.option("--label", metavar="COLUMN", help="The column that marks faulty rows.")
+false_alarm_rate = click.option(
+    "--false-alarm-rate",
+    type=SHARE,
+    metavar="SHARE",
+    help="The share of healthy rows that may raise an alarm.",
+)
 task = click.option(
     "--task",
     type=click.Choice(["regression", "classification"]),
@@ -58,24 +86,45 @@ task = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines instead of CSV.")
 plot = click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw the result (.png, .svg or .pdf).")
 
-_READING: dict[str, dict[str, Any]] = {
-    "separator": {"metavar": "CHARACTER", "help": "What separates the cells."},
-    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
-    "header": {"type": click.IntRange(0), "metavar": "LINE", "help": "The line with the names; 0 for none."},
-    "dates": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "The order of day, month and year."},
-    "encoding": {"metavar": "NAME", "help": "The text encoding."},
-    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
-}
+
+def gathered(name: str, **members: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one. Those that are given reach the command in one dict, under `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> None:
+            values = {member: arguments.pop(member) for member in members}
+            given = {member: value for member, value in values.items() if _is_given(value)}
+            command(**arguments, **{name: given})
+
+        for option in reversed(members.values()):
+            option(gather)
+        return gather
+
+    return decorate
 
 
-def reading(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that settle how a file is read. Those given reach the command as one dict, `reading`."""
+def refuse(when: str, **values: object) -> None:
+    """An option that would do nothing is an error, so that nobody believes it took effect."""
+    for name, value in values.items():
+        if _is_given(value):
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply {when}.")
 
-    @functools.wraps(command)
-    def gathered(**arguments: Any) -> None:
-        values = {name: arguments.pop(name) for name in _READING}
-        command(reading={name: value for name, value in values.items() if value is not None}, **arguments)
 
-    for name, settings in reversed(_READING.items()):
-        click.option(f"--{name}", **settings)(gathered)
-    return gathered
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False and value not in ((), {})
+
+
+# Keyword arguments of every estimator, and of `read_table`.
+choices = gathered("choices", use=use, ignore=ignore, categorical=categorical, missing=missing, real=real)
+reading = gathered(
+    "reading",
+    separator=click.option("--separator", metavar="CHARACTER", help="What separates the cells."),
+    decimal=click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    header=click.option(
+        "--header", type=click.IntRange(0), metavar="LINE", help="The line of names; 0 for none."
+    ),
+    dates=click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order within a date."),
+    encoding=click.option("--encoding", metavar="NAME", help="The text encoding."),
+    sheet=click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)

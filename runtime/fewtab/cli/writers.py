@@ -1,48 +1,84 @@
-"""Tables on standard output, as CSV or JSON Lines. Work is done by column, since it sets the pace."""
+"""Tables on standard output, as CSV or JSON Lines.
+
+Each column becomes a matrix of bytes, padded with zeros. Side by side and without the zeros, they are the lines.
+"""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from fewtab.arrays import Floats
+from fewtab.arrays import Array
 from fewtab.cli.console import write
+from fewtab.cli.figures import Figures, byte_rows, spell
 
-# A spreadsheet runs a cell that starts with = + - or @, unless it is a signed number or only dashes.
-_FORMULA = re.compile(
-    r"\0 *+(?:[=@\t\r]|[-+](?!(?:[\d., ']*+(?:[eE][-+]?\d+|%)?|-+|(?i:inf|infinity|nan))\0))"
-)
-_JSON_LITERALS = re.compile(r"(?:(?:-?(?:[1-9][0-9]*+|0)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|true|false)\0)*+")
+__all__ = ["Column", "Figures", "TableWriter", "write_record", "write_rows"]
+
+Column = Figures | Sequence[str] | Array  # an array holds UTF-8 bytes
+
+BLOCK_BYTES = 1 << 22  # so that one long cell does not pad a whole chunk
+# A spreadsheet runs a cell that starts with one of these, unless it is a signed number or only dashes.
+_FORMULA_STARTS = np.frombuffer(b"=+-@\t\r", np.uint8)
+_HARMLESS = re.compile(rb"[-+](?:[\d., ']*(?:e[-+]?\d+|%)?|-+|inf|infinity|nan)", re.IGNORECASE)
+_JSON_LITERALS = re.compile(rb"(?:(?:-?(?:[1-9]\d*+|0)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null)\0++)*+")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
-
-
-class Figures(NamedTuple):
-    """A column of computed numbers, written to so many significant digits."""
-
-    values: Floats
-    digits: int = 7
-
-
-Column = Figures | Sequence[str]
 
 
 class TableWriter:
     """Each call to `write` takes columns of equal length. The first also writes the header."""
 
     def __init__(self, as_json: bool) -> None:
-        self._as_json, self._started = as_json, False
+        self._as_json, self._has_header = as_json, as_json
 
     def write(self, columns: Mapping[str, Column]) -> None:
+        if not self._has_header:
+            write(b",".join(_csv_cells(np.array(_encoded(list(columns)), "S")).tolist()) + b"\n")
+            self._has_header = True
+        parts = [
+            part if isinstance(part, Figures | np.ndarray) else _encoded(part) for part in columns.values()
+        ]
+        first = parts[0].values if isinstance(parts[0], Figures) else parts[0]
+        step = max(1, BLOCK_BYTES // sum(map(_width, parts)))
+        for start in range(0, len(first), step):
+            write(
+                self._lines(list(columns), [self._block(part, slice(start, start + step)) for part in parts])
+            )
+
+    def _block(self, part: Figures | Array, rows: slice) -> Array:
+        if not isinstance(part, Figures):
+            return byte_rows((_json_cells if self._as_json else _csv_cells)(part[rows].astype("S")))
+        values = np.asarray(part.values[rows], np.float64)
         if self._as_json:
-            write(_json_lines(columns))
-            return
-        if not self._started:
-            write(",".join(_csv_cells(list(columns))) + "\n")
-            self._started = True
-        write(_lines(map(",".join, zip(*map(_csv_cells, columns.values()), strict=True))))
+            return spell(np.where(np.isfinite(values), values, np.nan), part.digits, b"null")
+        return spell(values, part.digits, b"")
+
+    def _lines(self, names: list[str], blocks: list[Array]) -> bytes:
+        if self._as_json:
+            joints = [
+                *(f"{', ' if at else '{'}{_json_string(name)}: " for at, name in enumerate(names)),
+                "}\n",
+            ]
+        else:
+            joints = ["", *"," * (len(names) - 1), "\n"]
+        gaps = [np.tile(np.frombuffer(joint.encode(), np.uint8), (len(blocks[0]), 1)) for joint in joints]
+        pieces = [piece for pair in zip(gaps, blocks, strict=False) for piece in pair]
+        return np.hstack([*pieces, gaps[-1]]).tobytes().translate(None, b"\0")
+
+
+def write_rows(rows: Iterable[Mapping[str, Any]], as_json: bool) -> None:
+    """A small table of measurements, to four digits. A key that a row lacks is an empty cell."""
+    rows = list(rows)
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return str(float(f"{value:.4g}")) if math.isfinite(value) else ""
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    names = dict.fromkeys(name for row in rows for name in row)
+    TableWriter(as_json).write({name: [cell(row.get(name, "")) for row in rows] for name in names})
 
 
 def write_record(record: Mapping[str, Any]) -> None:
@@ -60,50 +96,39 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _lines(lines: Iterable[str]) -> str:
-    return "\n".join([*lines, ""])
+def _encoded(texts: Sequence[str]) -> Array:
+    return np.fromiter(map(str.encode, texts), object, len(texts))
 
 
-def _formatted(column: Figures) -> str:
-    """One number to a line. A single formatting call is faster than one for each number."""
-    return f"%.{column.digits}g\n" * len(column.values) % tuple(column.values.tolist())
+def _width(part: Figures | Array) -> int:
+    if isinstance(part, Figures):
+        return 2 * part.digits
+    return 1 + (max(map(len, part.tolist()), default=0) if part.dtype == object else part.itemsize)
 
 
-def _csv_cells(column: Column) -> Sequence[str]:
-    if isinstance(column, Figures):
-        return _formatted(column).replace("nan", "").splitlines()
-    joined = "\0".join(["", *column, ""])
-    return _each(_csv_cell, column) if _needs_quotes(joined) or _FORMULA.search(joined) else column
+def _csv_cells(cells: Array) -> Array:
+    risky = np.isin(byte_rows(cells)[:, 0], _FORMULA_STARTS)
+    risky[risky] = np.strings.rstrip(cells[risky], b"0123456789.,") != b"-"  # spares most numbers the pattern
+    risky[risky] = [not _HARMLESS.fullmatch(cell) for cell in cells[risky].tolist()]
+    if risky.any():
+        cells = np.where(risky, b"'" + cells, cells)
+    everything = cells.tobytes()
+    found = [np.strings.find(cells, mark) >= 0 for mark in (b",", b'"', b"\n", b"\r") if mark in everything]
+    if not found:
+        return cells
+    doubled = np.strings.replace(cells, b'"', b'""') if b'"' in everything else cells
+    return np.where(np.any(found, 0), b'"' + doubled + b'"', cells)
 
 
-def _csv_cell(text: str) -> str:
-    if _FORMULA.match(f"\0{text}\0"):
-        text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if _needs_quotes(text) else text
-
-
-def _needs_quotes(text: str) -> bool:
-    return "," in text or '"' in text or "\n" in text or "\r" in text
-
-
-def _json_lines(columns: Mapping[str, Column]) -> str:
-    keys = [_json_string(name).replace("%", "%%") for name in columns]
-    line = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
-    return _lines(map(line.__mod__, zip(*map(_json_cells, columns.values()), strict=True)))
-
-
-def _json_cells(column: Column) -> Sequence[str]:
-    if isinstance(column, Figures):
-        finite = column._replace(values=np.where(np.isfinite(column.values), column.values, np.nan))
-        return _formatted(finite).replace("nan", "null").splitlines()
-    return column if _JSON_LITERALS.fullmatch("\0".join([*column, ""])) else _each(_json_cell, column)
-
-
-def _json_cell(text: str) -> str:
+def _json_cells(cells: Array) -> Array:
     """A cell that JSON can hold as written stays as written, so 1.50 is a number and 007 is a string."""
-    return text if _JSON_LITERALS.fullmatch(text + "\0") else _json_string(text or None)
+    cells = np.where(cells == b"", b"null", cells)
+    if _JSON_LITERALS.fullmatch(cells.astype(f"S{cells.itemsize + 1}").tobytes()):
+        return cells
+    texts = cells.tolist()
+    spelled = {text: _json_cell(text) for text in set(texts)}
+    return np.array(list(map(spelled.get, texts)), "S")
 
 
-def _each(convert: Callable[[str], str], texts: Sequence[str]) -> list[str]:
-    converted = {text: convert(text) for text in set(texts)}
-    return list(map(converted.__getitem__, texts))
+def _json_cell(text: bytes) -> bytes:
+    return text if _JSON_LITERALS.fullmatch(text + b"\0") else _json_string(text.decode()).encode()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
+MOST_PANELS = 12
 BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d55e00", "#7f7f7f"  # safe for colour-blind readers
 STYLE = {
     "axes.spines.right": False,

@@ -1,0 +1,112 @@
+"""The columns that each kind of estimator adds to a query."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import compress, starmap
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Bools, Floats
+from fewtab.cli.figures import DIGITS, Figures
+from fewtab.cli.writers import Column
+from fewtab.plotting.predictions import Panel
+from fewtab.reading import Columns
+from fewtab.scaling import Scale
+
+if TYPE_CHECKING:
+    from fewtab import Classifier, Detector, Regressor
+
+ENDINGS = {"predicted": "", "low": "_low", "high": "_high"}
+
+
+class Answer(NamedTuple):
+    """The columns for one target, of which the first has its name, and what a plot shows of them."""
+
+    columns: dict[str, Column]
+    panel: Panel
+
+
+def answer(estimators: Sequence[Any], query: Columns, coverage: float) -> list[Answer]:
+    answers: list[Answer] = []
+    for estimator in estimators:
+        if estimator.kind == "Regressor":
+            answers += _numbers(estimator, query, coverage)
+        elif estimator.kind == "Classifier":
+            answers += _classes(estimator, query)
+        else:
+            answers.append(_alarms(estimator, query))
+    return answers
+
+
+def named(flags: Bools, names: Sequence[str]) -> list[str]:
+    """For each row of flags (M, names), the names that are set."""
+    cells = [""] * len(flags)
+    rows = np.flatnonzero(flags.any(1))
+    for row, pattern in zip(rows.tolist(), flags[rows].tolist(), strict=True):
+        cells[row] = "; ".join(compress(names, pattern))
+    return cells
+
+
+def _numbers(regressor: "Regressor", query: Columns, coverage: float) -> Iterator[Answer]:
+    names = regressor.responses_.names
+    parts = (
+        regressor.predict_with_interval(query, coverage)
+        if has_intervals(regressor)
+        else [regressor.predict(query)]
+    )
+    for at, (name, support) in enumerate(zip(names, regressor.responses_.cells, strict=True)):
+        curves = {key: part.reshape(-1, len(names))[:, at] for key, part in zip(ENDINGS, parts, strict=False)}
+        digits = digits_for(support)
+        columns: dict[str, Column] = {name + ENDINGS[key]: Figures(curves[key], digits) for key in curves}
+        yield Answer(columns, Panel("numbers", name, curves))
+
+
+def has_intervals(regressor: "Regressor") -> bool:
+    return "intervals" in regressor.bundle_.manifest["capabilities"]
+
+
+def digits_for(support: Floats) -> int:
+    """Enough to resolve a hundred-thousandth of the spread, which for 1.7e9 + 0..9 takes more than usual."""
+    scale = Scale(support[:, None])
+    if not scale.varies[0]:
+        return 15
+    return int(np.clip(5 + math.log10(abs(scale.centre[0]) / scale.spread[0] + 1) + 1, DIGITS, 17))
+
+
+def _classes(classifier: "Classifier", query: Columns) -> Iterator[Answer]:
+    every = classifier.predict_proba(query), classifier.classes_
+    chances, classes = ([part] if classifier.responses_.bare else part for part in every)
+    for name, probabilities, labels in zip(classifier.responses_.names, chances, classes, strict=True):
+        words = np.array([str(label) for label in labels], object)
+        curves = dict(zip(words, probabilities.T, strict=True))
+        details = {f"{name}_p_{word}": Figures(values) for word, values in curves.items()}
+        yield Answer(
+            {name: words[probabilities.argmax(1)].tolist(), **details}, Panel("classes", name, curves)
+        )
+
+
+def _alarms(detector: "Detector", query: Columns) -> Answer:
+    found = detector.explain(query)
+    sensors, details = [""] * query.rows, [""] * query.rows
+    for row in np.flatnonzero(found.anomaly).tolist():
+        blamed = [
+            (found.sensors[s], found.observed[row, s], found.expected[row, s]) for s in found.blamed(row)
+        ]
+        sensors[row] = "; ".join(name for name, _, _ in blamed)
+        details[row] = "; ".join(starmap(_against_expected, blamed))
+    columns: dict[str, Column] = {
+        "anomaly": np.where(found.anomaly, b"true", b"false"),
+        "score": Figures(found.score),
+        "p_value": Figures(found.p_value),
+        "sensors": sensors,
+        "explanation": details,
+    }
+    return Answer(columns, Panel("alarms", "anomaly", {"score": found.score, "anomaly": found.anomaly * 1.0}))
+
+
+def _against_expected(sensor: str, observed: Any, expected: Any) -> str:
+    if not isinstance(observed, float) or not isinstance(expected, float):
+        return f"{sensor} is {observed} (expected {expected})"
+    digits = next((n for n in (4, 7, 10) if f"{observed:.{n - 1}g}" != f"{expected:.{n - 1}g}"), 15)
+    return f"{sensor} is {observed:.{max(digits, DIGITS)}g} (expected {expected:.{digits}g})"

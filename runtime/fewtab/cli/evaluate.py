@@ -1,0 +1,160 @@
+"""`fewtab evaluate`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from fewtab.bundle import Bundle, open_bundle
+from fewtab.cli import options
+from fewtab.cli.console import check_output, counted, listed, tell
+from fewtab.cli.targets import Request, fit_targets
+from fewtab.cli.writers import write_rows
+from fewtab.digest import table_digest
+from fewtab.errors import InputError
+from fewtab.evaluation.curves import FEWEST_QUERIES, Curves, learning_curves, usable_sizes
+from fewtab.labels import Classes
+from fewtab.plotting import check_plot
+from fewtab.plotting.evaluation import draw_curves
+from fewtab.reading import Columns, Options, read_table
+
+SIZES, SPLITS = (5, 10, 20, 40, 80), 20
+
+
+def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(click.IntRange(2).convert(value, option, context) for value in options.split(values))
+
+
+@click.command(short_help="Measure the error against the number of labelled rows, or compare detectors.")
+@click.argument("tables", nargs=-1, required=True)
+@options.target
+@options.task
+@click.option(
+    "--rows",
+    "sizes",
+    multiple=True,
+    callback=_sizes,
+    metavar="COUNTS",
+    help=f"Numbers of rows to learn from.  [default: {listed(SIZES)}; with --detect, one number: 80]",
+)
+@click.option("--splits", type=click.IntRange(1), metavar="N", help=f"Random splits.  [default: {SPLITS}]")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Chooses the splits.  [default: 0]")
+@click.option("--detect", is_flag=True, help="Compare anomaly detectors on labelled logs in time order.")
+@options.label
+@options.context
+@options.false_alarm_rate
+@click.option("--model", "models", multiple=True, metavar="NAME|FOLDER", help="A model; repeat to compare.")
+@options.choices
+@options.as_json
+@options.plot
+@options.reading
+def evaluate(
+    tables: tuple[str, ...],
+    targets: tuple[str, ...],
+    task: str | None,
+    sizes: tuple[int, ...],
+    splits: int | None,
+    seed: int | None,
+    detect: bool,
+    label: str | None,
+    context: tuple[str, ...],
+    false_alarm_rate: float | None,
+    models: tuple[str, ...],
+    choices: dict[str, Any],
+    as_json: bool,
+    plot: Path | None,
+    reading: Options,
+) -> None:
+    """Show how many labelled rows your TABLES need: the error at each number, beside the usual baselines.
+
+    With --detect, each table is one machine's log, and the models are compared as anomaly detectors.
+
+    \b
+    fewtab evaluate history.csv --target viscosity --plot curve.png
+    fewtab evaluate --detect --model default --model fleet logs/*.csv
+    """
+    check_output(plot, *tables)
+    check_plot(plot)
+    read = (read_table(path, choices.get("missing", ()), defer=True, **reading) for path in tables)
+    if detect:
+        from fewtab.cli.comparison import compare_detectors
+
+        options.refuse("with --detect", target=targets, task=task, splits=splits, seed=seed)
+        if len(sizes) > 1:
+            raise click.UsageError("With --detect, --rows takes one number.")
+        given = {"rows": sizes and sizes[0], "context": context, "false_alarm_rate": false_alarm_rate}
+        settings = choices | {name: value for name, value in given.items() if value}
+        compare_detectors(models or ("default",), read, label, settings, as_json, plot)
+        return
+    options.refuse("without --detect", label=label, context=context, false_alarm_rate=false_alarm_rate)
+    if not targets:
+        raise click.UsageError("Name the column to predict with --target, or pass --detect.")
+    bundles = {model: open_bundle(model) for model in models} or {"fewtab": open_bundle()}
+    request = Request(targets, task, next(iter(models), None), choices)
+    results: dict[tuple[str, str], Curves] = {}
+    for table in read:
+        results |= _evaluate_table(table, request, bundles, sizes or SIZES, splits or SPLITS, seed or 0)
+    write_rows(_rows(results), as_json)
+    for (source, target), curves in results.items():
+        tell(f"{source}, {target}: {_verdict(curves)}")
+    if plot:
+        draw_curves(
+            plot, {f"{Path(source).name}: {name}": c for (source, name), c in results.items()}, bundles
+        )
+
+
+def _evaluate_table(
+    table: Columns,
+    request: Request,
+    bundles: Mapping[str, Bundle],
+    sizes: Sequence[int],
+    splits: int,
+    seed: int,
+) -> dict[tuple[str, str], Curves]:
+    estimators, notes = fit_targets(table, request)
+    tasks = []
+    for estimator in estimators:
+        for bundle in bundles.values():
+            bundle.require(estimator.capability)
+        for name, cells in zip(estimator.responses_.names, estimator.responses_.cells, strict=True):
+            y = Classes(name, cells).codes(cells) if cells.dtype == object else cells
+            known = y >= 0 if cells.dtype == object else ~np.isnan(y)
+            if not (usable := usable_sizes(y[known], sizes)):
+                raise InputError(
+                    f"{table.source} has {counted(known.sum(), 'row')} with a value of '{name}'. No size in --rows "
+                    f"({listed(sizes)}) leaves {FEWEST_QUERIES} to test on and has room for every class."
+                )
+            tasks.append((name, estimator.support_.x[known], y[known], usable))
+    tell("\n".join(f"{table.source}: {note}" for note in notes))
+    for name, bundle in bundles.items():
+        if table_digest(table) in bundle.manifest.get("training_tables", ()):
+            tell(f"{table.source}: '{name}' was trained on this table, so its figures flatter it.")
+    return {(table.source, name): learning_curves(bundles, *task, splits, seed) for name, *task in tasks}
+
+
+def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterable[dict[str, Any]]:
+    for (source, target), curves in results.items():
+        for at, size in enumerate(curves.sizes):
+            errors = {method: errors[at] for method, errors in curves.errors.items()}
+            yield {
+                "table": source,
+                "target": target,
+                "metric": curves.metric,
+                "labelled_rows": size,
+                **errors,
+            }
+
+
+def _verdict(curves: Curves) -> str:
+    wins: dict[str, list[int]] = {}
+    for at, size in enumerate(curves.sizes):
+        least = min(errors[at] for errors in curves.errors.values())
+        best = " and ".join(method for method, errors in curves.errors.items() if errors[at] == least)
+        wins.setdefault(best, []).append(size)
+    return (
+        "the lowest error is "
+        + "; ".join(f"from {best} at {listed(at)} rows" for best, at in wins.items())
+        + "."
+    )

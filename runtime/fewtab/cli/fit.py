@@ -1,0 +1,129 @@
+"""`fewtab fit`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fewtab
+from fewtab.cli import options
+from fewtab.cli.console import check_output, listed, tell
+from fewtab.cli.fit_report import Report, report_detector, report_monitor, report_predictor
+from fewtab.cli.targets import Request, find_columns, fit_targets, footer_left_out, labelled_rows, set_aside
+from fewtab.cli.watch_options import monitor_options
+from fewtab.cli.writers import write_record
+from fewtab.errors import InputError
+from fewtab.plotting import check_plot
+from fewtab.reading import Columns, Options, read_table
+from fewtab.storage import is_saved
+
+
+@click.command(short_help="Save a task: a predictor, an anomaly detector or a monitor.")
+@click.argument("support")
+@click.option("-o", "--output", type=options.OUTPUT_FILE, required=True, help="The file to save the task in.")
+@options.target
+@options.task
+@options.label
+@options.context
+@options.false_alarm_rate
+@click.option(
+    "--monitor", is_flag=True, help="Prepare a state for `fewtab watch` from a history in time order."
+)
+@monitor_options
+@options.model
+@options.choices
+@click.option("--json", "as_json", is_flag=True, help="Also write the report to standard output, as JSON.")
+@options.plot
+@options.reading
+def fit(
+    support: str,
+    output: Path,
+    targets: tuple[str, ...],
+    task: str | None,
+    label: str | None,
+    context: tuple[str, ...],
+    false_alarm_rate: float | None,
+    monitor: bool,
+    watching: dict[str, Any],
+    model: str | None,
+    choices: dict[str, Any],
+    as_json: bool,
+    plot: Path | None,
+    reading: Options,
+) -> None:
+    """Learn from the rows of SUPPORT, save the task, and say how good it is.
+
+    With --target it predicts that column. Without, it detects rows unlike the healthy ones of SUPPORT.
+
+    \b
+    fewtab fit lab.csv --target viscosity -o viscosity.fewtab
+    fewtab fit healthy.csv -o pump.fewtab
+    """
+    rate = {} if false_alarm_rate is None else {"false_alarm_rate": false_alarm_rate}
+    if targets:
+        options.refuse("with --target", label=label, context=context, monitor=monitor, **rate, **watching)
+    elif monitor:
+        options.refuse("with --monitor", task=task, plot=plot, **rate)
+    else:
+        options.refuse("to a detector", task=task, plot=plot, **watching)
+    _check_outputs(support, output, plot)
+    table = read_table(support, choices.get("missing", ()), defer=True, **reading)
+    if targets:
+        estimator, report = _fit_predictor(table, Request(targets, task, model, choices), plot)
+    elif monitor:
+        estimator = _fit_watcher(
+            fewtab.Monitor, table, label, choices, context=context, model=model, **watching
+        )
+        report = report_monitor(estimator)
+    else:
+        estimator = _fit_watcher(fewtab.Detector, table, label, choices, context=context, model=model, **rate)
+        report = report_detector(estimator, table)
+    _save(estimator, output)
+    tell("\n".join([*report.lines, *footer_left_out(table), f"Saved {output}."]))
+    if as_json:
+        write_record({"file": str(output), "kind": type(estimator).__name__, **report.facts})
+
+
+def _check_outputs(support: str, output: Path, plot: Path | None) -> None:
+    check_output(output, support)
+    check_output(plot, support)
+    check_plot(plot)
+    if plot and plot.resolve() == output.resolve():
+        raise InputError(f"--output and --plot both name {output}. Give each its own file.")
+    if output.is_file() and output.stat().st_size and not is_saved(output):
+        raise InputError(
+            f"{output} exists and is not a saved task, so it was left alone. Choose another name."
+        )
+
+
+def _save(estimator: Any, output: Path) -> None:
+    if not is_saved(output) or os.name != "posix":
+        estimator.save(output)
+        return
+    from fewtab.watching.state_file import owning
+
+    with owning(output):  # a running watch would soon write its own state over this one
+        estimator.save(output)
+
+
+def _fit_predictor(table: Columns, request: Request, plot: Path | None) -> tuple[Any, Report]:
+    (estimator, *others), notes = fit_targets(table, request)
+    if others:
+        numbers, classes = (listed(each.responses_.names) for each in (estimator, *others))
+        raise InputError(
+            f"A saved task predicts numbers ({numbers}) or classes ({classes}), not both. "
+            "Fit one for each, or choose with --task."
+        )
+    report = report_predictor(estimator, labelled_rows(table, request), plot)
+    if len(estimator.responses_.names) == 1:  # so that `fewtab.load(...).predict` gives one dimension
+        estimator.responses_ = estimator.responses_._replace(bare=True, named=False)
+    return estimator, report._replace(lines=notes + report.lines)
+
+
+def _fit_watcher(
+    kind: Any, table: Columns, label: str | None, choices: dict[str, Any], **settings: Any
+) -> Any:
+    labels = find_columns(table, [label] if label else [], "--label")
+    x, chosen = set_aside(table, labels, choices)
+    return kind(**settings, **chosen).fit(x, table.select(labels) if labels else None)

@@ -1,0 +1,111 @@
+"""`fewtab inspect`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import fewtab
+import fewtab_models
+from fewtab.arrays import Array
+from fewtab.cli import options
+from fewtab.cli.console import listed, write
+from fewtab.cli.outline import outline
+from fewtab.cli.writers import write_record
+from fewtab.errors import InputError
+from fewtab.reading import Columns, Options, read_table
+from fewtab.schema import Choices, Column, Support
+from fewtab.schema.column import LEFT_OUT
+from fewtab.storage import is_saved
+
+Facts = dict[str, Any]
+READ_AS = {"f": "number", "b": "true/false", "M": "time", "O": "text"}
+SHOWN_VALUES, SHOWN_LETTERS = 4, 24
+
+
+@click.command(short_help="Show how a table is read, or what a saved task or a bundle holds.")
+@click.argument("file")
+@options.model
+@options.choices
+@click.option("--json", "as_json", is_flag=True, help="Write JSON instead of text.")
+@options.reading
+def inspect(file: str, model: str | None, choices: dict[str, Any], as_json: bool, reading: Options) -> None:
+    """Show how FILE is read, or what it holds.
+
+    FILE is a table, a saved task, a monitor's state, a bundle's folder or a shipped model's name.
+    """
+    if file != "-" and is_saved(file):
+        facts = _describe_saved(fewtab.load(file, model))
+    elif Path(file).is_dir() or (file in fewtab_models.NAMES and not Path(file).exists()):
+        facts = _describe_bundle(file)
+    else:
+        facts = _describe_table(read_table(file, choices.get("missing", ()), defer=True, **reading), choices)
+    if as_json:
+        write_record(facts)
+    else:
+        write("\n".join([*outline(facts), ""]))
+
+
+def _describe_table(table: Columns, choices: dict[str, Any]) -> Facts:
+    """What would stop a fit is listed and not raised, since the user is here to find it."""
+    columns = [{"name": name, "read as": READ_AS[cells.dtype.kind]} for name, cells in table.items()]
+    problems = list(table.doubts.values())
+    try:
+        schema = Support.learn(table, Choices(**choices)).schema
+    except InputError as error:
+        problems.append(str(error))
+    else:
+        columns = [facts | _use(column) for facts, column in zip(columns, schema.columns, strict=True)]
+    return {
+        "file": table.source,
+        **table.report.describe(),
+        "rows": table.rows,
+        "columns": [facts | _contents(cells) for facts, cells in zip(columns, table.values(), strict=True)],
+        "problems": [{"message": problem} for problem in dict.fromkeys(problems)],
+    }
+
+
+def _describe_saved(task: Any) -> Facts:
+    settings = {name: value for name, value in task.get_params().items() if name != "model" and value}
+    if isinstance(task, fewtab.Monitor):
+        return {"kind": "Monitor", "settings": settings, **task.describe()}
+    responses = zip(task.responses_.names, task.responses_.cells, strict=True)
+    columns = zip(task.schema_.columns, task.support_.cells, strict=True)
+    return {
+        "kind": task.kind,
+        "model": task.bundle_.source,
+        "model identity": task.bundle_.identity,
+        "settings": settings,
+        "rows": len(task.support_.x),
+        "targets": [{"name": name, **_contents(cells)} for name, cells in responses],
+        "columns": [{"name": column.name, **_use(column), **_contents(cells)} for column, cells in columns],
+    }
+
+
+def _describe_bundle(model: str) -> Facts:
+    from fewtab.bundle import open_bundle
+
+    bundle = open_bundle(model)
+    facts = {"kind": "bundle", "model": bundle.source, **bundle.manifest}
+    facts["training_tables"] = len(facts.get("training_tables", ()))
+    return {key: value for key, value in facts.items() if key != "calibration"}
+
+
+def _use(column: Column) -> Facts:
+    return {"used": f"as {column.kind}" if column.used else f"no: {LEFT_OUT[column.kind]}"}
+
+
+def _contents(cells: Array | None) -> Facts:
+    if cells is None:
+        return {}
+    if cells.dtype.kind in "fM":
+        known = cells[~np.isnan(cells)]
+        ends = [known.min().item(), known.max().item()] if len(known) else []
+        values = " to ".join(f"{end:.12g}" if isinstance(end, float) else str(end) for end in ends)
+        return {"missing": len(cells) - len(known), "values": values}
+    counts = Counter(cells.tolist())
+    missing = counts.pop(None, 0)
+    shown = [f"{str(value)[:SHOWN_LETTERS]} ({count})" for value, count in counts.most_common()]
+    return {"missing": missing, "values": listed(shown, SHOWN_VALUES)}

@@ -1,0 +1,72 @@
+"""Streams a task's answers to standard output, beside the queries' own cells."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fewtab.cli.answers import answer, has_intervals, named
+from fewtab.cli.console import counted, tell
+from fewtab.cli.joining import beside_query, merged
+from fewtab.cli.targets import Fitted, footer_left_out
+from fewtab.cli.writers import TableWriter
+from fewtab.names import Names
+from fewtab.plotting.predictions import Panel, draw_predictions
+from fewtab.reading import Columns
+
+
+def write_results(
+    fitted: Fitted, queries: Iterable[Columns], coverage: float, as_json: bool, plot: Path | None
+) -> None:
+    """Notes wait for the first answers, so that a query which cannot be used gets its one line alone."""
+    writer, first = TableWriter(as_json), fitted.estimators[0]
+    notes, kept = fitted.notes + _interval_notes(first, coverage), []
+    rows = marked = 0
+    for query in queries:
+        answers = answer(fitted.estimators, query, coverage)
+        groups, panels = [one.columns for one in answers], [one.panel for one in answers]
+        if first.kind == "Detector":
+            marked += np.count_nonzero(panels[0].curves["anomaly"])
+        else:
+            far = first.far_columns(query)
+            groups.append({"far_outside": named(far, first.schema_.names)})
+            marked += np.count_nonzero(far.any(1))
+        while notes:
+            tell(notes.pop(0))
+        writer.write(beside_query(query, merged(groups, [panel.name for panel in panels])))
+        rows += query.rows
+        if plot:
+            kept.append([_with_actual(panel, query) for panel in panels])
+    for note in footer_left_out(query):
+        tell(note)
+    if first.kind == "Detector":
+        tell(
+            f"Anomalies: {marked:,} of {counted(rows, 'row')}, at a false-alarm rate of {first.false_alarm_rate:g}."
+        )
+    elif marked:
+        tell(f"Far outside the support's range: {marked:,} of {counted(rows, 'row')}. Trust those less.")
+    if plot:
+        draw_predictions(plot, [_joined(pieces) for pieces in zip(*kept, strict=True)], coverage)
+
+
+def _interval_notes(estimator: Any, coverage: float) -> list[str]:
+    if estimator.kind != "Regressor":
+        return []
+    if not has_intervals(estimator):
+        return [f"The model '{estimator.bundle_.source}' gives no intervals."]
+    return [f"The _low and _high columns bound a {100 * coverage:g}% interval."]
+
+
+def _with_actual(panel: Panel, query: Columns) -> Panel:
+    """A query may hold the true values, and then the plot shows them."""
+    if panel.kind != "numbers":
+        return panel
+    at = Names(list(query), query.source).find(panel.name)
+    actual = np.full(query.rows, np.nan) if at is None else query.numbers(list(query)[at])[0]
+    return panel._replace(curves={**panel.curves, "actual": actual})
+
+
+def _joined(pieces: Sequence[Panel]) -> Panel:
+    curves = {name: np.concatenate([piece.curves[name] for piece in pieces]) for name in pieces[0].curves}
+    return pieces[0]._replace(curves=curves)

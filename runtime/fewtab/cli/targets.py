@@ -1,0 +1,161 @@
+"""From a table and its target columns to fitted estimators: which columns, and numbers or classes."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import fewtab
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.cli.console import counted, listed
+from fewtab.cli.options import split
+from fewtab.errors import InputError
+from fewtab.names import Names
+from fewtab.reading import Columns
+from fewtab.schema import Schema, as_frame
+from fewtab.schema.cells import Cells
+from fewtab.schema.codes import read_codes
+
+MOST_NUMBERED_CLASSES = 10
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0)?")
+
+
+class Request(NamedTuple):
+    """What the options ask for."""
+
+    targets: Sequence[str]
+    task: str | None
+    model: str | None
+    choices: Mapping[str, Any]
+
+
+class Fitted(NamedTuple):
+    """One estimator, or a regressor and a classifier, and what the user should be told about them."""
+
+    estimators: list[Any]
+    notes: list[str]
+
+
+def find_columns(table: Columns, wanted: Iterable[str], option: str) -> list[str]:
+    """The table's own spelling of each name. A name is split at commas only if no column has it whole."""
+    names = list(table)
+    index = Names(names, table.source)
+    parts = [
+        part for name in wanted for part in (split([name]) if index.find(name) is None else ()) or [name]
+    ]
+    return list(dict.fromkeys(names[index.position(part, f"{option} names")] for part in parts))
+
+
+def empty_targets(table: Columns, request: Request) -> Bools:
+    """(rows, targets): where a target has no value."""
+    targets = [
+        _read_target(table, name, request) for name in find_columns(table, request.targets, "--target")
+    ]
+    return np.array(
+        [~cells.astype(bool) if cells.dtype == object else np.isnan(cells) for cells in targets]
+    ).T
+
+
+def labelled_rows(table: Columns, request: Request) -> Columns:
+    """The rows that have a value for some target."""
+    names, empty = find_columns(table, request.targets, "--target"), empty_targets(table, request)
+    for name in np.array(names)[empty.all(0)]:
+        raise InputError(f"{table.source} has no row with a value in '{name}'. At least one is needed.")
+    return table.take(~empty.all(1))
+
+
+def fit_targets(table: Columns, request: Request) -> Fitted:
+    names, support = find_columns(table, request.targets, "--target"), labelled_rows(table, request)
+    classes = [name for name in names if _holds_classes(support, name, request)]
+    numbers = [name for name in names if name not in classes]
+    x, settings = set_aside(support, names, request.choices)
+    estimators: list[Any] = []
+    if numbers:
+        estimators.append(fewtab.Regressor(request.model, **settings).fit(x, support.select(numbers)))
+    if classes:
+        labels = {name: _as_written(_words(support, name, request)) for name in classes}
+        estimators.append(fewtab.Classifier(request.model, **settings).fit(x, labels))
+    notes = columns_used(estimators[0].schema_, support.rows)
+    if request.task is None:
+        notes += [_taken_as(name, name in classes) for name in names if _could_be_either(support[name])]
+    return Fitted(estimators, notes)
+
+
+def set_aside(
+    table: Columns, answers: Sequence[str], choices: Mapping[str, Any]
+) -> tuple[Columns, dict[str, Any]]:
+    """The table and the choices of columns without `answers`, which must never be learned from."""
+    settings = dict(choices)
+    for key in sorted(settings.keys() & {"use", "ignore", "categorical"}):
+        settings[key] = [
+            name for name in find_columns(table, choices[key], f"--{key}") if name not in answers
+        ]
+    if len(answers) == len(table) or settings.get("use") == []:
+        raise InputError(f"{table.source} has no column to learn from besides '{answers[0]}'.")
+    return table.select(name for name in table if name not in answers), settings
+
+
+def columns_used(schema: Schema, rows: int) -> list[str]:
+    notes = [
+        f"Using {counted(rows, 'row')} and {counted(len(schema.names), 'column')}: {listed(schema.names)}."
+    ]
+    if schema.left_out:
+        notes.append(f"Not used: {listed(f'{name} ({why})' for name, why in schema.left_out.items())}.")
+    return notes
+
+
+def footer_left_out(table: Columns) -> list[str]:
+    lines = f"from {table.report.unit} {table.report.footer[0]} on" if table.report.footer else ""
+    return [f"Left out as a footer: {table.source}, {lines}."] if lines else []
+
+
+def _read_target(table: Columns, name: str, request: Request) -> Array:
+    """Floats, or objects where the column cannot be numbers or the user says that it is not."""
+    frame, cells = as_frame(table.select([name])), _cells(request)
+    if request.task == "regression":
+        return cells.numbers(frame, 0, "To predict classes, leave out --task regression.")
+    if request.task or name in find_columns(table, request.choices.get("categorical", ()), "--categorical"):
+        return cells.words(frame, 0)
+    if table[name].dtype.kind == "M":
+        raise InputError(f"{table.source}: '{name}' holds times. A target must hold numbers or classes.")
+    return cells.numbers_or_words(frame, 0)
+
+
+def _cells(request: Request) -> Cells:
+    return Cells(read_codes(request.choices.get("missing")))
+
+
+def _words(table: Columns, name: str, request: Request) -> Array:
+    return _cells(request).words(as_frame(table.select([name])), 0)
+
+
+def _holds_classes(table: Columns, name: str, request: Request) -> bool:
+    values = _read_target(table, name, request)
+    return values.dtype == object or (request.task is None and _look_like_classes(values))
+
+
+def _look_like_classes(values: Floats) -> bool:
+    """Only 0 and 1, or a few whole numbers that keep coming back."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if set(distinct) <= {0, 1}:
+        return True
+    few = 2 <= len(distinct) <= MOST_NUMBERED_CLASSES
+    return few and _could_be_either(distinct) and bool(counts.min() >= 2 or counts.mean() >= 4)
+
+
+def _could_be_either(values: Array) -> bool:
+    return values.dtype.kind == "f" and np.array_equal(values, values.round(), equal_nan=True)
+
+
+def _taken_as(name: str, classes: bool) -> str:
+    if classes:
+        return f"Taking '{name}' as classes (classification). For numbers, pass --task regression."
+    return f"Taking '{name}' as numbers (regression). For classes, pass --task classification."
+
+
+def _as_written(words: Array) -> Array:
+    """Labels keep their spelling (01, yes), unless all are plain whole numbers, which then sort as such."""
+    matches = {word: _WHOLE.fullmatch(word) for word in set(words) - {None}}
+    whole = {word: int(match[1]) for word, match in matches.items() if match}
+    return np.fromiter(map(whole.get, words), object) if len(whole) == len(matches) else words
