@@ -73,8 +73,8 @@ def _first_difference(readings: list[Reading]) -> int | None:
 
 
 def _has_thousands_comma(point: Reading, comma: Reading) -> bool:
-    both = np.flatnonzero(~(point.stray | comma.stray))
-    return bool((abs(point.values[both]) > abs(comma.values[both])).any())
+    equally_good = np.count_nonzero(point.stray) == np.count_nonzero(comma.stray)
+    return bool(equally_good and (abs(point.values) > abs(comma.values)).any())
 
 
 def _show(value: np.generic) -> str:

@@ -31,14 +31,14 @@ def read_plain(cells: Cells) -> tuple[Floats, Floats]:
     power, well_formed, in_full = np.zeros(len(cells), np.int16), length < LONGEST, np.True_
     if np.count_nonzero(text.max(axis=0) > ord("9")) > len(cells) / 100:  # a few are quicker to leave out
         e_at = _last(text | 32 == ord("e"))
-        in_exponent, in_full = (PLACES[: len(text)] > e_at) & (e_at > 0), e_at == 0
-        power, exponent_bytes = _exponent(text, digit & in_exponent, e_at)
-        well_formed &= in_full | ((e_at + exponent_bytes == length) & (exponent_bytes > 0) & (mark_at < e_at))
-        digit &= ~in_exponent
-        length -= (exponent_bytes + 1) * ~in_full
+        power, taken = _take_exponent(text, digit, e_at)
+        in_full = e_at == 0
+        well_formed &= in_full | ((e_at + taken == length) & (taken > 0) & (mark_at < e_at))
+        length -= (taken + 1) * ~in_full
     digits, decimals = _count(digit), (length - mark_at) * (mark_at > 0)
     power -= decimals
-    mantissa = _integer(figures, digit)
+    reach = max(4, (int(length.max()) + 3) // 4 * 4)
+    mantissa = _integer(figures[:reach], digit[:reach])
     plain = (
         well_formed
         & (digits + signed + (mark_at > 0) == length)
@@ -74,14 +74,21 @@ def _last(flags: Bools) -> Array:
     return last
 
 
-def _exponent(text: Array, digit: Bools, e_at: Array) -> tuple[Array, Array]:
-    """Each cell's exponent, and the bytes that its sign and digits take: 0 unless it has one to three."""
-    after_e = (PLACES[: len(text)] == e_at + 1) & (e_at > 0)
-    minus, plus = (((text == ord(sign)) & after_e).any(axis=0) for sign in "-+")
-    power, digits = np.zeros(len(e_at), np.int16), _count(digit)
-    for place in np.flatnonzero(digit.any(axis=1)):
-        power += digit[place] * (9 * power + (text[place] - ord("0")))
-    return power * (1 - 2 * minus.view(np.int8)), (digits + (minus | plus)) * (digits - 1 < 3)
+def _take_exponent(text: Array, digit: Bools, e_at: Array) -> tuple[Array, Array]:
+    """Each cell's exponent, and the bytes after its "e": 0 unless it has one to three digits.
+
+    These digits lose their flag, which leaves those of the mantissa.
+    """
+    power, (digits, plus, minus) = np.zeros(len(e_at), np.int16), np.zeros((3, len(e_at)), np.uint8)
+    last_before = e_at - 1  # with no "e" this wraps round to 255, so that nothing comes after it
+    for place in range(int(last_before.min()) + 1, len(text)):
+        minus += (place == e_at) & (text[place] == ord("-"))
+        plus += (place == e_at) & (text[place] == ord("+"))
+        taken = digit[place] & (place > last_before)
+        power += taken * (9 * power + (text[place] - ord("0")))
+        digits += taken
+        digit[place] ^= taken
+    return power * (1 - 2 * minus.view(np.int8)), (digits + plus + minus) * (digits - 1 < 3)
 
 
 def _integer(figures: Array, digit: Bools) -> Array:

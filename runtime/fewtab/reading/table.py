@@ -114,6 +114,8 @@ class Columns(dict[str, Array]):
 
     def labels(self, name: str) -> Array:
         """The column as text whatever it looks like, with None where it is missing."""
+        if self[name].dtype == object and self._is_as_read(name):
+            return self[name]
         return self.report.conventions.labels(self._text(name))
 
     def numbers(self, name: str) -> Reading:
@@ -135,9 +137,8 @@ class Columns(dict[str, Array]):
     def select(self, names: Iterable[str]) -> "Columns":
         arrays = {name: self[name] for name in names}
         grid = Grid({name: self._text(name) for name in arrays}, self.lines)
-        return Columns(
-            arrays, grid, self.report, {name: self.doubts[name] for name in self.doubts.keys() & arrays}
-        )
+        doubts = {name: doubt for name, doubt in self.doubts.items() if name in arrays}
+        return Columns(arrays, grid, self.report, doubts)
 
     def _is_as_read(self, name: str) -> bool:
         return name not in self or self[name] is self._arrays.get(name)

@@ -79,6 +79,8 @@ def test_ids_and_labels_can_pass_unchanged(save):
 
 def test_a_column_that_the_user_replaced_is_not_read_from_the_file_again(save):
     table = read_table(save("x,s\n1,a\n2,b\n"))
+    table["s"][0] = "z"
+    assert table.labels("s").tolist() == ["z", "b"]
     table["s"], table["new"] = np.array(["c", None], object), np.array(["1,5", "2"])
     assert table.labels("s").tolist() == ["c", None]
     assert table.numbers("new").values.tolist() == [1.5, 2]
