@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fewtab.cli import options
-from fewtab.cli.watch_options import monitoring, seconds
+from fewtab.cli.watch_options import monitor_options, seconds
 
 mqtt = options.gathered(
     "mqtt",
@@ -52,7 +52,7 @@ mqtt = options.gathered(
 @options.label
 @options.plot
 @options.context
-@monitoring
+@monitor_options
 @mqtt
 @options.model
 @options.choices

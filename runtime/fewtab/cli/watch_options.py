@@ -22,8 +22,8 @@ def seconds(_context: click.Context, _option: click.Parameter, value: str | None
 POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
 # Keyword arguments of `Monitor`.
-monitoring = options.gathered(
-    "monitoring",
+monitor_options = options.gathered(
+    "watching",
     only_when=click.option(
         "--only-when",
         multiple=True,

@@ -40,7 +40,7 @@ class Watch:
     plot: Path | None
     context: tuple[str, ...]
     model: str | None
-    monitoring: dict[str, Any]
+    watching: dict[str, Any]
     mqtt: dict[str, Any]
     choices: dict[str, Any]
     reading: Options
@@ -83,7 +83,7 @@ class Watch:
         check_plot(self.plot)
 
     def _monitor(self) -> Monitor:
-        settings = self.monitoring | self.choices | {"context": self.context, "learn": self.learn}
+        settings = self.watching | self.choices | {"context": self.context, "learn": self.learn}
         given: dict[str, Any] = {name: value for name, value in settings.items() if value}
         if not (self.state and self.state.exists()):
             return Monitor(self.model, **given)

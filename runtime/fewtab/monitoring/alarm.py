@@ -7,10 +7,11 @@ import numpy as np
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.monitoring.chart import LEVEL, RELATION, ROUGHNESS
 
-LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 15  # quiet readings that end an alarm, more after a long one
+LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
 RELAPSE = 40  # an alarm that returns within this many readings then waits out pauses of that kind
 ONSET = 8  # readings that make up the first row of a signature
 ALIKE = 0.8  # the cosine from which two signatures are of one fault
+FAINT = 3.0  # a kind of channel with this much evidence has half a say in a signature
 CAUSES = ("shift", "broken relation", "spike or noise", "stuck")
 
 
@@ -52,8 +53,9 @@ def cause_of(flagged: Bools) -> str:
 
 def direction(evidence: Floats, stuck: Bools) -> Floats:
     """One reading's part in a signature: which channels are out, and which way, whatever the size."""
-    lasting = evidence * [[1], [1], [0.3]]  # every sudden fault begins with a jump
-    return np.concatenate([_unit(lasting.ravel()), stuck])
+    kinds = evidence / (np.linalg.norm(evidence, axis=1, keepdims=True) + FAINT)
+    kinds[ROUGHNESS] /= 2  # every sudden fault begins with a jump
+    return np.concatenate([_unit(kinds.ravel()), stuck])
 
 
 def likeness(signature: Floats, taught: Floats) -> float:

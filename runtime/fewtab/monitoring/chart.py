@@ -13,7 +13,7 @@ LEVEL, RELATION, ROUGHNESS = range(3)
 DRIFT_PACE = 0.005  # spreads a reading: a baseline can follow no faster
 FOLLOW = 1 / 36  # the share of its lag that a baseline makes up at each reading
 WARY = 0.35  # the share of its pace that a baseline keeps while a step may be under way
-JUMP_HOLD = 3.0  # after a jump, even a wandering sensor must come back to within this many spreads
+JUMPED, BACK = 3.0, 1.0  # even a wandering sensor, once it jumps this far, is out until it is this near
 TIGHTEST = 6.0  # a close relation follows drift up to this many times faster, in its own spreads
 DRIFT_SLACK, SCAR_SLACK, MOST_SLACK = 0.4, 0.1, 4.0  # what limits gain from drift and from a recent fault
 SCAR_GROWTH, SCAR_HEALING = 0.5, 0.003  # each reading, so that a single spike leaves next to none
@@ -25,10 +25,10 @@ class Chart:
     STORED = ("averages", "baseline", "scar", "flagged", "jumped", "drifting")
 
     def __init__(self, thresholds: Thresholds, sensor_units: Floats, drift_limit: float) -> None:
-        self._raised, self._held, wander = thresholds
-        channels = len(wander)
+        self._raised, self._held, self.wander = thresholds
+        channels = len(self.wander)
         self._sensors = channels // 3
-        self._pace = DRIFT_PACE * wander * np.minimum(sensor_units, TIGHTEST)
+        self._pace = DRIFT_PACE * self.wander * np.minimum(sensor_units, TIGHTEST)
         self._reach = drift_limit * sensor_units
         self._noticed = np.clip(self._raised[-1], 1, 4)
         self._floor = np.repeat([0, 0, -np.inf], self._sensors)  # a sensor may be smoother than it was
@@ -58,6 +58,7 @@ class Chart:
         if troubled or score > 1:
             self._flag(shares.max(0) > 1, size - allowance, size[-1])
         self._follow(size[2], slack)
+        self.drifting = np.abs(self.baseline) * (1 + self.drifting) > self._noticed + doubt
         return score
 
     def _measure(self) -> Floats:
@@ -69,9 +70,9 @@ class Chart:
     def _forget_ended_faults(self, size: Floats) -> Floats:
         """Restart a slow average from the faster one, once that is clearly nearer to normal."""
         for scale in range(1, len(RATES)):
-            ended = self.flagged & (size[scale] - size[scale - 1] > self._held[scale - 1])
+            ended = size[scale] - size[scale - 1] > self._held[scale - 1]
             if np.count_nonzero(ended):
-                self.averages[scale, ended] = self.averages[scale - 1, ended]
+                self.averages[scale:, ended] = self.averages[scale - 1, ended]
                 size = self._measure()
         return size
 
@@ -81,21 +82,22 @@ class Chart:
         return np.minimum(DRIFT_SLACK * drifted + SCAR_SLACK * self.scar, MOST_SLACK)
 
     def _flag(self, raised: Bools, beyond: Floats, sustained: Floats) -> None:
-        self.jumped[: self._sensors] |= raised[-self._sensors :]
-        held = (beyond > self._held).any(0) | (self.jumped & (beyond[1] > JUMP_HOLD))
-        self.flagged = raised | ((self.flagged | self.jumped) & held)
-        self.jumped[: self._sensors] &= self.flagged[: self._sensors] | self.flagged[-self._sensors :]
+        levels, jumps = slice(self._sensors), raised[-self._sensors :]
+        out = beyond[0, levels]
+        self.jumped[levels] = np.where(jumps, out > JUMPED, self.jumped[levels] & (out > BACK))
+        self.flagged = raised | self.jumped | (self.flagged & (beyond > self._held).any(0))
         growth = np.minimum(sustained, MOST_SLACK / SCAR_SLACK) - self.scar
         self.scar += np.minimum(np.maximum(growth, 0.0), SCAR_GROWTH) * self.flagged
 
     def _follow(self, size: Floats, slack: Floats) -> None:
         """Move the baselines after slow change. A flagged channel's stays, so a fault is never absorbed."""
         free = ~self.flagged
+        if np.count_nonzero(self.flagged):  # one faulty sensor moves every relation
+            free[self._sensors :] = False
         pace = self._pace * (1 + 4 * slack) * np.where(size > 0.9 * (self._held[2] + slack), WARY, 1.0) * free
         move = np.minimum(np.maximum(FOLLOW * (self.averages[2] - self.baseline), -pace), pace)
         self.baseline = np.minimum(np.maximum(self.baseline + move, -self._reach), self._reach)
         self.scar *= 1 - SCAR_HEALING * free
-        self.drifting = np.abs(self.baseline) * (1 + self.drifting) > self._noticed
 
     def evidence(self) -> Floats:
         """Each channel's most telling excess (3, W), signed, and faded where it could be noise."""

@@ -11,7 +11,7 @@ from fewtab.arrays import Bools
 from fewtab.monitoring.clock import to_seconds
 from fewtab.names import Names, fold
 from fewtab.schema import Frame, column_positions
-from fewtab.schema.codes import Code, meaning
+from fewtab.schema.codes import Code, meaning, truth
 from fewtab.schema.frame import NUMERIC, is_gap
 
 _CLOCK = re.compile(
@@ -93,4 +93,5 @@ class Gate:
 def _meaning(cell: Any) -> Code | None:
     if is_gap(cell):
         return None
-    return float(cell) if isinstance(cell, int | float) else meaning(str(cell))
+    flag = truth(str(cell))
+    return meaning(str(cell)) if flag is None else float(flag)

@@ -93,6 +93,8 @@ class Judge:
 
     def _track_drift(self, x: Floats) -> Event | None:
         chart = self.modes.current.chart
+        if self.alarm.on:
+            return self.journal.open.get("drift")
         if not np.count_nonzero(chart.drifting):
             self.journal.end("drift")
             return None
@@ -100,8 +102,7 @@ class Judge:
         if event is None or not (self.journal.rows - event.row) % SETTLING:
             sensors = blame(chart.baseline.reshape(3, -1), chart.drifting.reshape(3, -1))
             event = self._track("drift", self._named(sensors), "slow drift")
-        if not self.alarm.on:
-            event.sample.append(x.copy())
+        event.sample.append(x.copy())
         return event
 
     def _track_alarm(self, x: Floats, score: float | None) -> Event | None:
@@ -126,7 +127,7 @@ class Judge:
             facts = {"signature": signature, "cause": cause, "fault": self._recognise(signature)}
             return self.journal.begin("alarm", sensors=list(self.blamed), **facts)
         event.signature[0 if age <= ONSET else 1 :] += look
-        if age <= SETTLING and (fault := self._recognise(event.signature)) not in (None, event.fault):
+        if age in (ONSET, SETTLING) and (fault := self._recognise(event.signature)) != event.fault:
             event.fault = fault
             self.journal.announce(event, "update")
         if not age % SETTLING:

@@ -23,7 +23,7 @@ def root_mean_square(values: Floats) -> Floats:
 class Lines:
     """Fitted to standardised rows z (N, I), none of them empty. `held_out` (N, 2W) has their residuals."""
 
-    def __init__(self, z: Floats, context: Bools, varies: Bools) -> None:
+    def __init__(self, z: Floats, context: Bools) -> None:
         self._context = context
         self.targets = np.tile(np.flatnonzero(~context), 2)
         filled = fill(z[None], precision_of(z[None]))[0][0]
@@ -33,9 +33,7 @@ class Lines:
         residuals, folds = trials[best]
         self.held_out = np.where(np.isnan(z[:, self.targets]), np.nan, residuals)
         self._disagreement = (folds - folds.mean(0)) * np.sqrt((FOLDS - 1) / FOLDS)
-        self._weights, self._precision = self._solve(filled, RIDGES[best])
-        self._precision[~varies, ~varies] = 1.0
-        self._log_volume = -float(np.linalg.slogdet(self._precision)[1])
+        self._weights, self.precision = self._solve(filled, RIDGES[best])
 
     def _solve(self, z: Floats, ridge: float) -> tuple[Floats, Floats]:
         """The weights (I, 2W) that turn a row into its residuals, and the inverse covariance."""
@@ -56,7 +54,7 @@ class Lines:
 
     def complete(self, z: Floats) -> Floats:
         """A row with each gap filled by what the other columns suggest."""
-        return np.asarray(fill(z[None, None], self._precision[None])[0][0, 0])
+        return np.asarray(fill(z[None, None], self.precision[None])[0][0, 0])
 
     def residuals(self, z: Floats) -> Floats:
         return z @ self._weights
@@ -65,7 +63,3 @@ class Lines:
         """The jackknife's standard error of each residual at z. It grows as the lines extrapolate."""
         votes = z @ self._disagreement
         return np.asarray(np.sqrt(np.einsum("kc,kc->c", votes, votes)))
-
-    def misfit(self, z: Floats) -> float:
-        """The negative log density of a complete row, up to a constant."""
-        return 0.5 * (float(z @ self._precision @ z) + self._log_volume)

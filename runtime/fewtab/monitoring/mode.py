@@ -15,6 +15,7 @@ from fewtab.scaling import Scale
 
 REACH = 1e6  # readings are held within this many spreads
 CONSTANT_MOVED = 20.0  # any move in a constant column counts as this many spreads
+STRIDE = 20.0  # spreads by which one reading may pull the recent average, so that a spike casts no doubt
 ROUGH_SKEW = 1.9
 DOUBT = 2.0  # standard errors of the expectation that are added to a limit
 
@@ -36,13 +37,14 @@ class Mode:
         self._learn_scale(rows)
         present = ~np.isnan(rows).all(1)
         z = self._standardise(rows[present])
-        self._lines = Lines(z, setup.context, self.varies)
+        self._lines = Lines(z, setup.context)
         self.curves = list(find_curves(setup.bundle, z, setup.context, self._lines))
         residuals = np.full((len(rows), len(self._lines.targets)), np.nan)
         residuals[present] = self._lines.held_out
         for curves in self.curves:
             residuals[np.ix_(present, curves.places)] = curves.held_out
         self.chart = self._learn_chart(residuals, setup)
+        self._learn_density()
         complete = np.where(np.isnan(z), 0.0, z)
         self._familiar = Familiar(complete[:, setup.context]) if setup.context.any() else None
         self._recent, self._previous = np.zeros(z.shape[1]), np.full(self._sensors, np.nan)
@@ -54,7 +56,6 @@ class Mode:
         with np.errstate(over="ignore"):
             reach = self._spread * np.where(self.varies, REACH, CONSTANT_MOVED)
             self._lowest, self._highest = self._centre - reach, self._centre + reach
-        self._log_spread = float(np.log(scale.spread).sum())
 
     def _learn_chart(self, residuals: Floats, setup: Setup) -> Chart:
         self._sensors = sensors = residuals.shape[1] // 2
@@ -69,6 +70,14 @@ class Mode:
         thresholds = learn_thresholds(channels / self._unit, skew, setup.tolerance)
         return Chart(thresholds, sensor_units, setup.drift_limit)
 
+    def _learn_density(self) -> None:
+        """A Gaussian, widened along the sensors that wander, since where they are says little of the mode."""
+        relations = slice(self._sensors, 2 * self._sensors)
+        extra = 1.0 * ~self.varies
+        extra[~self._context] += (np.minimum(self.chart.wander - 1, 2) * self._unit)[relations] ** 2
+        self._precision = np.linalg.inv(np.linalg.inv(self._lines.precision) + np.diag(extra))
+        self._log_volume = np.log(self._spread[self.varies]).sum() - np.linalg.slogdet(self._precision)[1] / 2
+
     def _standardise(self, x: Floats) -> Floats:
         return np.asarray(
             (np.minimum(np.maximum(x, self._lowest), self._highest) - self._centre) / self._spread
@@ -82,7 +91,8 @@ class Mode:
 
     def misfit(self, x: Floats) -> float:
         """How unlikely a reading is in this mode, on a scale that all modes share."""
-        return self._lines.misfit(self._complete(x)[0]) + self._log_spread
+        z = self._complete(x)[0]
+        return float(z @ self._precision @ z / 2 + self._log_volume)
 
     def read(self, x: Floats) -> float | None:
         """Take a reading into the chart and give its score, or None if its context is unfamiliar."""
@@ -90,7 +100,7 @@ class Mode:
         if self._familiar is not None and z[self._context] not in self._familiar:
             self.interrupt()
             return None
-        self._recent += RATES[2, 0] * (z - self._recent)
+        self._recent += RATES[2, 0] * np.minimum(np.maximum(z - self._recent, -STRIDE), STRIDE)
         residuals, doubt = self._lines.residuals(z), self._lines.doubt(self._recent)
         for curves in self.curves:
             residuals[curves.places] = curves.residuals(z if gaps is None else np.where(gaps, np.nan, z))

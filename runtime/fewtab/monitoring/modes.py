@@ -6,6 +6,7 @@ from fewtab.arrays import Floats
 from fewtab.errors import InputError
 from fewtab.monitoring.mode import Mode, Setup
 from fewtab.monitoring.rows import thin
+from fewtab.scaling import Scale
 
 MOST_MODES = 12
 SWITCH = 10.0  # the log likelihood ratio, summed over readings, at which another mode takes over
@@ -41,13 +42,12 @@ class Modes:
         if len(self.all) >= MOST_MODES:
             raise InputError(f"A monitor holds up to {MOST_MODES} modes. Undo one, or learn afresh.")
         learned = self.all[0]
-        shift = _middle(sample) - _middle(learned.rows)
-        moved = np.where(
-            np.isnan(shift), learned.rows, learned.rows - _middle(learned.rows) + _middle(sample)
-        )
-        strays = np.array([learned.misfit(x - np.nan_to_num(shift)) - learned.misfit(x) for x in sample])
-        own = sample[strays < SWITCH]  # without the old mode's readings at the event's edges
-        self.all[id] = Mode(np.vstack([thin(moved, BORROWED), shift * np.nan, own]), self.setup)
+        centre = Scale(learned.rows).centre
+        shift = _centre(sample, learned.rows) - centre
+        nearer = np.array([learned.misfit(x) - learned.misfit(x - shift) for x in sample])
+        own = sample[nearer >= min(-1, nearer.max())]  # without the old mode's readings at the event's edges
+        moved = thin(learned.rows, BORROWED) - centre + _centre(own, learned.rows)
+        self.all[id] = Mode(np.vstack([moved, shift * np.nan, own]), self.setup)
         self.taught[id] = sample
         self.select(self.id)
 
@@ -56,7 +56,6 @@ class Modes:
         self.select(0 if self.id == id else self.id)
 
 
-def _middle(rows: Floats) -> Floats:
-    """The median of each column, or NaN for an empty one."""
-    present = (column[~np.isnan(column)] for column in rows.T)
-    return np.array([np.median(column) if len(column) else np.nan for column in present])
+def _centre(rows: Floats, others: Floats) -> Floats:
+    """The mean of each column, taken from `others` where it is empty."""
+    return np.where(np.isnan(rows).all(0), Scale(others).centre, Scale(rows).centre)
