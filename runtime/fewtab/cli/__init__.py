@@ -1,5 +1,7 @@
 """The `fewtab` command. A subcommand is imported only when it is called."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -91,3 +93,4 @@ def main() -> None:
 
     Results go to standard output and everything else to standard error. A file named - is standard input.
     """
+    atexit.register(gc.freeze)  # collecting the modules on exit would take a seventh of a short run

@@ -102,7 +102,9 @@ def _alarms(detector: "Detector", query: Columns) -> Answer:
         "sensors": sensors,
         "explanation": details,
     }
-    return Answer(columns, Panel("alarms", "anomaly", {"score": found.score, "anomaly": found.anomaly * 1.0}))
+    return Answer(
+        columns, Panel("alarms", "anomaly", {"score": found.score, "anomaly": found.anomaly.astype(float)})
+    )
 
 
 def _against_expected(sensor: str, observed: Any, expected: Any) -> str:

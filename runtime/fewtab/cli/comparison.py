@@ -48,5 +48,6 @@ def _findings(comparison: Comparison) -> Iterator[str]:
 
 
 def _size(difference: Difference) -> str:
-    interval = f"95% interval {difference.low:+.3f} to {difference.high:+.3f}"
-    return f"AUROC {difference.mean:+.3f} ({interval if math.isfinite(difference.low) else 'an interval takes two logs'})."
+    if not math.isfinite(difference.low):
+        return f"AUROC {difference.mean:+.3f}; an interval takes two logs."
+    return f"AUROC {difference.mean:+.3f} (95% interval {difference.low:+.3f} to {difference.high:+.3f})."

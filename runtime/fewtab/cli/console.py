@@ -1,10 +1,11 @@
 """Where a command's words go: results to standard output, everything else to standard error."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -42,13 +43,22 @@ def counted(count: int, noun: str) -> str:
 
 
 def check_output(output: Path | None, *inputs: str | os.PathLike[str] | None) -> None:
-    """Refuse an output that is one of the inputs under any name, or has no folder to go in."""
-    if output is None:
-        return
-    if not output.parent.is_dir():
+    """Refuse an output, or standard output, that is an input under any name. An output needs its folder."""
+    if output and not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
     for source in filter(None, inputs):
-        with suppress(OSError):  # a file that does not exist is not overwritten
-            status = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
-            if os.path.samestat(output.stat(), status):
-                raise InputError(f"Writing {output} would overwrite an input. Choose another name.")
+        read = sys.stdin if source == "-" else source
+        if output and _same_file(output, read):
+            raise InputError(f"Writing {output} would overwrite an input. Choose another name.")
+        if _same_file(sys.stdout, read):
+            raise InputError(f"Standard output goes to {source}, which is an input. Send it elsewhere.")
+
+
+def _same_file(*places: TextIO | str | os.PathLike[str]) -> bool:
+    try:
+        one, other = (
+            Path(p).stat() if isinstance(p, str | os.PathLike) else os.fstat(p.fileno()) for p in places
+        )
+    except OSError:  # what does not exist is not overwritten
+        return False
+    return stat.S_ISREG(one.st_mode) and os.path.samestat(one, other)

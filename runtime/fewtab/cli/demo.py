@@ -38,9 +38,10 @@ def _soft_sensor(as_json: bool) -> Panel:
     table = new | {"viscosity": predicted, "viscosity_low": low, "viscosity_high": high, "actual": actual}
     write_rows(({name: cells[row] for name, cells in table.items()} for row in range(SHOWN)), as_json)
     error, baseline = (np.abs(guess - actual).mean() for guess in (predicted, measured.mean()))
+    inside = ((low <= actual) & (actual <= high)).sum()
     tell(
-        f"\nOn {NEW} new batches the mean error is {error:.1f}, against {baseline:.1f} for guessing the average."
-        f"\nThe {COVERAGE:.0%} interval holds the actual value in {((low <= actual) & (actual <= high)).sum()} of them."
+        f"\nOn {NEW} new batches the mean error is {error:.1f}, against {baseline:.1f} for the average."
+        f"\nThe {COVERAGE:.0%} interval holds the actual value in {inside} of them."
     )
     return Panel("numbers", "viscosity", {"predicted": predicted, "low": low, "high": high, "actual": actual})
 
@@ -49,8 +50,8 @@ def _pump(as_json: bool) -> Panel:
     log = demo_data.pump(HEALTHY + WATCHED, seed=3, clogs_at=HEALTHY + CLOGS_AT)
     monitor = fewtab.Monitor().fit({name: cells[:HEALTHY] for name, cells in log.items()})
     tell(
-        f"\n2. A pump, watched after {HEALTHY} healthy readings. From reading {CLOGS_AT + 1} on, a clog slowly "
-        "takes 8% of its flow.\n"
+        f"\n2. A pump, watched after {HEALTHY} healthy readings. From reading {CLOGS_AT + 1} on, a clog "
+        "slowly takes 8% of its flow.\n"
     )
     rows = zip(*(cells[HEALTHY:] for cells in log.values()), strict=True)
     readings = [monitor.update(dict(zip(log, row, strict=True))) for row in rows]

@@ -1,16 +1,17 @@
 """`fewtab evaluate`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
+from fewtab.arrays import Array, Floats
 from fewtab.bundle import Bundle, open_bundle
 from fewtab.cli import options
 from fewtab.cli.console import check_output, counted, listed, tell
-from fewtab.cli.targets import Request, fit_targets
+from fewtab.cli.targets import Request, fit_targets, footer_left_out
 from fewtab.cli.writers import write_rows
 from fewtab.digest import table_digest
 from fewtab.errors import InputError
@@ -24,7 +25,7 @@ SIZES, SPLITS = (5, 10, 20, 40, 80), 20
 
 
 def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[int, ...]:
-    return tuple(click.IntRange(2).convert(value, option, context) for value in options.split(values))
+    return tuple(click.IntRange(2)(value, option, context) for value in options.split(values))
 
 
 @click.command(short_help="Measure the error against the number of labelled rows, or compare detectors.")
@@ -95,26 +96,22 @@ def evaluate(
     request = Request(targets, task, next(iter(models), None), choices)
     results: dict[tuple[str, str], Curves] = {}
     for table in read:
-        results |= _evaluate_table(table, request, bundles, sizes or SIZES, splits or SPLITS, seed or 0)
+        for name, x, y, usable in _tasks(table, request, bundles, sizes or SIZES):
+            results[table.source, name] = learning_curves(bundles, x, y, usable, splits or SPLITS, seed or 0)
     write_rows(_rows(results), as_json)
     for (source, target), curves in results.items():
-        tell(f"{source}, {target}: {_verdict(curves)}")
+        tell(f"{source}, {target}: the lowest error is from {_winners(curves)}.")
     if plot:
         draw_curves(
             plot, {f"{Path(source).name}: {name}": c for (source, name), c in results.items()}, bundles
         )
 
 
-def _evaluate_table(
-    table: Columns,
-    request: Request,
-    bundles: Mapping[str, Bundle],
-    sizes: Sequence[int],
-    splits: int,
-    seed: int,
-) -> dict[tuple[str, str], Curves]:
+def _tasks(
+    table: Columns, request: Request, bundles: Mapping[str, Bundle], sizes: Sequence[int]
+) -> Iterator[tuple[str, Floats, Array, list[int]]]:
+    """For each target: its name, its labelled rows as `predict` would read them, and the sizes they allow."""
     estimators, notes = fit_targets(table, request)
-    tasks = []
     for estimator in estimators:
         for bundle in bundles.values():
             bundle.require(estimator.capability)
@@ -123,18 +120,17 @@ def _evaluate_table(
             known = y >= 0 if cells.dtype == object else ~np.isnan(y)
             if not (usable := usable_sizes(y[known], sizes)):
                 raise InputError(
-                    f"{table.source} has {counted(known.sum(), 'row')} with a value of '{name}'. No size in --rows "
-                    f"({listed(sizes)}) leaves {FEWEST_QUERIES} to test on and has room for every class."
+                    f"{table.source} has {counted(known.sum(), 'row')} with a value of '{name}'. No size in "
+                    f"--rows ({listed(sizes)}) leaves {FEWEST_QUERIES} to test on and holds every class."
                 )
-            tasks.append((name, estimator.support_.x[known], y[known], usable))
-    tell("\n".join(f"{table.source}: {note}" for note in notes))
+            yield name, estimator.support_.x[known], y[known], usable
     for name, bundle in bundles.items():
         if table_digest(table) in bundle.manifest.get("training_tables", ()):
-            tell(f"{table.source}: '{name}' was trained on this table, so its figures flatter it.")
-    return {(table.source, name): learning_curves(bundles, *task, splits, seed) for name, *task in tasks}
+            notes.append(f"'{name}' was trained on this table, so its figures flatter it.")
+    tell("\n".join([*(f"{table.source}: {note}" for note in notes), *footer_left_out(table)]))
 
 
-def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterable[dict[str, Any]]:
+def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterator[dict[str, Any]]:
     for (source, target), curves in results.items():
         for at, size in enumerate(curves.sizes):
             errors = {method: errors[at] for method, errors in curves.errors.items()}
@@ -147,14 +143,10 @@ def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterable[dict[str, Any]]
             }
 
 
-def _verdict(curves: Curves) -> str:
+def _winners(curves: Curves) -> str:
     wins: dict[str, list[int]] = {}
     for at, size in enumerate(curves.sizes):
         least = min(errors[at] for errors in curves.errors.values())
         best = " and ".join(method for method, errors in curves.errors.items() if errors[at] == least)
         wins.setdefault(best, []).append(size)
-    return (
-        "the lowest error is "
-        + "; ".join(f"from {best} at {listed(at)} rows" for best, at in wins.items())
-        + "."
-    )
+    return "; ".join(f"{best} at {listed(sizes)} rows" for best, sizes in wins.items())

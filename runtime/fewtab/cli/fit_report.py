@@ -15,7 +15,7 @@ from fewtab.reading import Columns
 from fewtab.supervised import Supervised
 
 if TYPE_CHECKING:
-    from fewtab import Detector, Monitor
+    from fewtab import Monitor
 
 
 class Report(NamedTuple):
@@ -38,7 +38,7 @@ def report_predictor(estimator: Supervised, support: Columns, plot: Path | None)
     return Report(facts, [*map(_error_line, checks), *wrong.lines])
 
 
-def report_detector(detector: "Detector", support: Columns) -> Report:
+def report_detector(detector: Any, support: Columns) -> Report:
     faults, rate = int(detector.faulty_.sum()), detector.false_alarm_rate
     healthy = support.rows - faults
     learned = counted(healthy, "healthy row") + (f" and {counted(faults, 'fault')}" if faults else "")

@@ -27,11 +27,11 @@ def write_results(
         answers = answer(fitted.estimators, query, coverage)
         groups, panels = [one.columns for one in answers], [one.panel for one in answers]
         if first.kind == "Detector":
-            marked += np.count_nonzero(panels[0].curves["anomaly"])
+            marked += int(panels[0].curves["anomaly"].sum())
         else:
             far = first.far_columns(query)
             groups.append({"far_outside": named(far, first.schema_.names)})
-            marked += np.count_nonzero(far.any(1))
+            marked += int(far.any(1).sum())
         while notes:
             tell(notes.pop(0))
         writer.write(beside_query(query, merged(groups, [panel.name for panel in panels])))
@@ -40,12 +40,11 @@ def write_results(
             kept.append([_with_actual(panel, query) for panel in panels])
     for note in footer_left_out(query):
         tell(note)
+    share = f"{marked:,} of {counted(rows, 'row')}"
     if first.kind == "Detector":
-        tell(
-            f"Anomalies: {marked:,} of {counted(rows, 'row')}, at a false-alarm rate of {first.false_alarm_rate:g}."
-        )
+        tell(f"Anomalies: {share}, at a false-alarm rate of {first.false_alarm_rate:g}.")
     elif marked:
-        tell(f"Far outside the support's range: {marked:,} of {counted(rows, 'row')}. Trust those less.")
+        tell(f"Far outside the support's range: {share}. Trust those less.")
     if plot:
         draw_predictions(plot, [_joined(pieces) for pieces in zip(*kept, strict=True)], coverage)
 

@@ -19,6 +19,7 @@ from fewtab.cli.targets import (
     footer_left_out,
 )
 from fewtab.errors import InputError
+from fewtab.estimator import Estimator
 from fewtab.names import fold
 from fewtab.reading import Columns, Options, read_chunks, read_table
 from fewtab.schema import as_list
@@ -28,7 +29,7 @@ Job = tuple[Fitted, Iterator[Columns]]
 
 def from_saved(path: str, query: str | None, request: Request, reading: Options) -> Job:
     estimator = fewtab.load(path, request.model)
-    if estimator.kind == "Monitor":
+    if not isinstance(estimator, Estimator):
         raise InputError(f"{path} is a monitor's state. Run: fewtab watch FILE --state {path}")
     if query is None:
         raise InputError(
@@ -68,8 +69,8 @@ def from_one_table(path: str, request: Request, reading: Options) -> Job:
     targets = find_columns(support, request.targets, "--target")
     if len(labelled) == total:
         raise InputError(
-            f"{support.source} has a value of {listed(targets)} in every row, so there is nothing to predict. "
-            "Leave it empty in the rows to predict, or name a second table."
+            f"{support.source} has a value of {listed(targets)} in every row, so there is nothing to "
+            "predict. Leave it empty in the rows to predict, or name a second table."
         )
     dropped = targets if len(targets) == 1 else []  # of several, a query may hold some
     return fitted, _other_rows(held or read_chunks(path, missing, **reading), labelled, dropped)

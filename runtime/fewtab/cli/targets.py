@@ -62,7 +62,7 @@ def labelled_rows(table: Columns, request: Request) -> Columns:
     names, empty = find_columns(table, request.targets, "--target"), empty_targets(table, request)
     for name in np.array(names)[empty.all(0)]:
         raise InputError(f"{table.source} has no row with a value in '{name}'. At least one is needed.")
-    return table.take(~empty.all(1))
+    return table.take(np.flatnonzero(~empty.all(1)))
 
 
 def fit_targets(table: Columns, request: Request) -> Fitted:

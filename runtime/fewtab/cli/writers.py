@@ -1,6 +1,6 @@
 """Tables on standard output, as CSV or JSON Lines.
 
-Each column becomes a matrix of bytes, padded with zeros. Side by side and without the zeros, they are the lines.
+Each column becomes a matrix of bytes, padded with zeros. Side by side, less the zeros, they are the lines.
 """
 
 import json
@@ -22,7 +22,7 @@ Column = Figures | Sequence[str] | Array  # an array holds UTF-8 bytes
 BLOCK_BYTES = 1 << 22  # so that one long cell does not pad a whole chunk
 # A spreadsheet runs a cell that starts with one of these, unless it is a signed number or only dashes.
 _FORMULA_STARTS = np.frombuffer(b"=+-@\t\r", np.uint8)
-_HARMLESS = re.compile(rb"[-+](?:[\d., ']*(?:e[-+]?\d+|%)?|-+|inf|infinity|nan)", re.IGNORECASE)
+_HARMLESS = re.compile(rb"[-+](?:[.,]?\d[\d., ']*(?:e[-+]?\d+|%)?|-*|inf|infinity|nan)", re.IGNORECASE)
 _JSON_LITERALS = re.compile(rb"(?:(?:-?(?:[1-9]\d*+|0)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null)\0++)*+")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
 

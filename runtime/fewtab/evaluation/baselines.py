@@ -37,7 +37,7 @@ def ridge(x: Floats, y: Floats, q: Floats) -> Floats:
 
 
 def logistic(x: Floats, y: Floats, q: Floats) -> Floats:
-    """The logits of a multinomial logistic regression with a unit penalty, by accelerated gradient descent."""
+    """Logits of a multinomial logistic regression with a unit penalty, by accelerated gradient descent."""
     x, q = (np.column_stack([rows, np.ones(len(rows))]) for rows in (x, q))
     penalised = np.arange(x.shape[1])[:, None] < x.shape[1] - 1
     rate = 1 / (np.linalg.norm(x, 2) ** 2 / 2 + 1)
@@ -77,7 +77,7 @@ def extra_trees(x: Floats, y: Floats, q: Floats) -> Floats:
 def _best_cuts(
     x: Floats, y: Floats, nodes: Indices, rng: np.random.Generator
 ) -> tuple[Indices, Floats, Bools]:
-    """For each node, the best of one random cut in each candidate attribute, and whether it splits the node."""
+    """For each node, the best of one random cut in each candidate attribute, and whether it splits."""
     rows, node, starts = _by_node(nodes)
     each, I = np.arange(len(starts)), x.shape[1]
     first = rng.integers(I, size=(len(starts), 1))

@@ -31,7 +31,7 @@ def usable_sizes(y: Array, sizes: Sequence[int]) -> list[int]:
 def learning_curves(
     bundles: Mapping[str, Bundle], x: Floats, y: Array, sizes: list[int], splits: int, seed: int
 ) -> Curves:
-    """y holds floats, or class codes 0..K-1. In a split, every size has the same queries and nested supports."""
+    """y holds floats, or class codes 0..K-1. A split has one set of queries, and nested supports."""
     numeric, rng = y.dtype.kind == "f", np.random.default_rng(seed)
     errors: dict[str, Floats] = defaultdict(lambda: np.zeros(len(sizes)))
     for _ in range(splits):

@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fewtab.errors import InputError, needs_extra
+from fewtab.storage import replace_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 FORMATS = (".png", ".svg", ".pdf")
 MOST_PANELS = 12
 BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d55e00", "#7f7f7f"  # safe for colour-blind readers
-STYLE = {
+STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 9,
@@ -45,4 +46,5 @@ def figure(path: Path, width: float, height: float) -> Iterator["Figure"]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         drawing = Figure(figsize=(width, height), layout="constrained")
         yield drawing
-        drawing.savefig(path)
+        with replace_atomically(path) as file:
+            drawing.savefig(file, format=path.suffix[1:].lower())

@@ -44,7 +44,7 @@ def draw_fit(path: Path, checks: Sequence[FitCheck]) -> None:
                 axes.locator_params("x", integer=True)
             else:
                 x, y = held.observed, held.predicted
-                axes.axline((np.nanmean(x), np.nanmean(x)), slope=1, color=GREY, linewidth=1)
+                axes.axline((float(np.nanmean(x)), float(np.nanmean(x))), slope=1, color=GREY, linewidth=1)
                 axes.set(xlabel="observed", ylabel="predicted from the other rows")
             axes.plot(x, y, "o", color=BLUE, markersize=4)
             if wrong := [suspect.row for suspect in check.suspects]:
