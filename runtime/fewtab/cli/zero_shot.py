@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fewtab.cli.answers import digits_for
+from fewtab.cli.figures import Figures
 from fewtab.cli.joining import beside_query
-from fewtab.cli.writers import Column, Figures, TableWriter
+from fewtab.cli.writers import Column, TableWriter
 from fewtab.errors import InputError
 from fewtab.names import Names
 from fewtab.reading import Columns, Missing, Options, read_chunks, read_table
@@ -63,7 +65,9 @@ def _labels(examples: Columns, tasks: Tasks, target: str | None) -> Columns:
 def _answers(tasks: Tasks, query: Columns, kind: str, target: str | None) -> dict[str, Column]:
     names = np.array(list(map(str, tasks.names)), object)
     if kind == "values":
-        return {name: Figures(values, 10) for name, values in zip(names, tasks.score(query).T, strict=True)}
+        scores = tasks.score(query)
+        digits = digits_for(scores.ravel()) if scores.size else 0
+        return {name: Figures(values, digits) for name, values in zip(names, scores.T, strict=True)}
     probabilities = tasks.predict_proba(query)
     columns = dict(zip(names, map(Figures, probabilities.T), strict=True))
     if not target:

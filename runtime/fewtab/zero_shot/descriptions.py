@@ -9,7 +9,6 @@ from fewtab.arrays import Floats
 from fewtab.errors import InputError
 from fewtab.names import Names
 from fewtab.schema import Frame, Schema, as_frame
-from fewtab.schema.frame import NUMERIC
 
 SOURCE = "descriptions"
 
@@ -93,12 +92,17 @@ def _name_column(frame: Frame, schema: Schema, trained: str) -> int | None:
     found = 0 if found is None and 0 in spare else found
     schema.locate(frame)  # a misspelt column is absent before it is spare
     for column in spare:
-        if column != found and frame.array(column).dtype.kind in NUMERIC:
+        if column != found and _holds_numbers(frame, column):
             raise InputError(
                 f"{frame.source} is wider than the descriptions that the model was trained on, which had no "
                 f"column '{frame.names[column]}'. Remove it, or train again with it."
             )
     return found
+
+
+def _holds_numbers(frame: Frame, column: int) -> bool:
+    values, stray = frame.numbers(column)
+    return not (stray.any() or np.isnan(values).all())
 
 
 def _first_twins(keys: Sequence[str | bytes]) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ from fewtab.task import ClassificationTask, RegressionTask
 
 TRUSTS = np.array([0.0, 0.25, 0.5, 1.0])  # how far a description's scores may deserve to be believed
 TRUST_PRIOR = np.array([0.05, 0.1, 0.25, 0.6])
-HALVING_ROWS = 8  # so many rows a class halve the description's weight, as they repeat what it says
+POWER, HALVING_ROWS = 0.5, 16  # rows partly repeat what the description says; so many a class halve its power
 SMALLEST = 1e-30
 
 
@@ -27,7 +27,7 @@ class _Product:
         # The scores never saw these rows, so the rows are a fair test of them.
         evidence = log_softmax(TRUSTS[:, None, None] * scores)[:, np.arange(len(x)), codes].sum(1)
         trust = np.exp(log_softmax(evidence + np.log(TRUST_PRIOR))) @ TRUSTS
-        self._power = trust * HALVING_ROWS / (HALVING_ROWS + len(x) / scores.shape[1])
+        self._power = trust * POWER / (1 + len(x) / scores.shape[1] / HALVING_ROWS)
 
     def log_probabilities(self, q: Floats, scores: Floats) -> Floats:
         return log_softmax(self._power * scores + np.log(self._task.probabilities(q) + SMALLEST))

@@ -45,7 +45,8 @@ class Tasks:
 
     def classify(self, X: Any) -> Array:
         """For each row, the name of the task that scores highest."""
-        return self.names[self.score(X).argmax(1)]
+        names: Array = self.names[self.score(X).argmax(1)]
+        return names
 
     def rank(self, X: Any) -> Indices:
         """(rows, tasks): in each task's column, the rows' positions in X from the best to the worst."""

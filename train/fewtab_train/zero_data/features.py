@@ -26,7 +26,7 @@ class Features(NamedTuple):
     def of(self, points: Tensor) -> Tensor:
         """(M, F + 1): the features, then a constant."""
         features = torch.ones(len(points), self.projection.shape[1] + 1)
-        for part, into in zip(points.split(CHUNK), features.split(CHUNK), strict=True):
+        for part, into in zip(torch.split(points, CHUNK), torch.split(features, CHUNK), strict=True):
             if self.landmarks is not None and self.sharpness is not None:
                 part = gaussian(part, self.landmarks, self.sharpness)
             into[:, :-1] = (part - self.centre) @ self.projection

@@ -22,7 +22,7 @@ def fit_linear(x: Tensor, descriptions: Tensor, cost: Cost, settings: Settings) 
 
 def fit_nonlinear(x: Tensor, descriptions: Tensor, cost: Cost, settings: Settings, examples: bool) -> Rule:
     """With `examples`, the kernel between a row and a description is a further term of the score."""
-    distinct = x.unique(dim=0)  # sorted, so the rows' order does not matter
+    distinct = torch.unique(x, dim=0)  # sorted, so the rows' order does not matter
     order = torch.randperm(len(distinct), generator=torch.Generator().manual_seed(0))
     landmarks = distinct[order[: min(MOST_LANDMARKS, MOST_FEATURE_CELLS // len(x))]]
     rows = kernel_features(landmarks, settings.row_sharpness)

@@ -5,9 +5,14 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fewtab.arrays import Array, Floats, Indices
+from fewtab.arrays import Array, Bools, Floats, Indices
 
 Kind = Literal["classes", "relevance", "values"]
+
+
+def informative(targets: Floats, kind: Kind) -> Bools:
+    """(N, T): where a row has something to teach about a task."""
+    return np.equal(targets, 1) if kind == "classes" else ~np.isnan(targets)
 
 
 @dataclass(frozen=True)
@@ -34,5 +39,5 @@ class Problem:
     def of_tasks(self, tasks: Array) -> Self:
         """Only those tasks, and only the rows that say something about them."""
         targets = self.targets[:, tasks]
-        rows = (targets == 1 if self.kind == "classes" else ~np.isnan(targets)).any(1)
+        rows = np.asarray(informative(targets, self.kind).any(1))
         return replace(self, x=self.x[rows], descriptions=self.descriptions[tasks], targets=targets[rows])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Floats
+from fewtab.arrays import Bools, Floats
 from fewtab.errors import InputError
 from fewtab.limits import MAX_CLASSES
 from fewtab.names import Names, fold
@@ -13,7 +13,7 @@ from fewtab.reading import Columns
 from fewtab.schema import Choices, Frame, Schema, Support, as_frame, column_positions
 from fewtab.zero_shot.descriptions import Described, read_names
 from fewtab.zero_shot.targets import class_targets, column_targets, task_columns
-from fewtab_train.zero_data.problem import Kind, Problem
+from fewtab_train.zero_data.problem import Kind, Problem, informative
 
 COLUMN_CHOICES = ("use", "ignore", "categorical")
 
@@ -39,6 +39,11 @@ def read_problem(
     for option in COLUMN_CHOICES:
         column_positions(choices.get(option), list(dict.fromkeys(both)), "Each table", f"--{option} names")
     described = _learn(descriptions, [name_column], choices)
+    if all(len(column.categories) == descriptions.rows for column in described.schema.used):
+        raise InputError(
+            f"{descriptions.source} has only free text, which no two tasks share. Describe the tasks in "
+            "columns of numbers, yes and no, or categories."
+        )
     source = f"{descriptions.source} (tasks named by '{name_column}')"
     tasks = Described(read_names(as_frame(descriptions), key), described.x, source).checked()
     labels = row_names.position(target, "--target names") if target else row_names.find(name_column)
@@ -49,7 +54,7 @@ def read_problem(
     else:
         targets = class_targets(frame, labels, support.schema, tasks)
     kind = "classes" if labels is not None else _kind(targets, rows.source)
-    used = (targets == 1 if kind == "classes" else ~np.isnan(targets)).any(0)
+    used: Bools = np.asarray(informative(targets, kind).any(0))
     if used.sum() > MAX_CLASSES:
         raise InputError(f"{rows.source} has {used.sum():,} tasks, and the limit is {MAX_CLASSES:,}.")
     examples = [*map(fold, support.schema.attributes)] == [*map(fold, described.schema.attributes)]

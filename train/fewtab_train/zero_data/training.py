@@ -12,7 +12,8 @@ from fewtab.cli.console import listed, tell
 from fewtab.errors import InputError
 from fewtab.reading import Options, read_table
 from fewtab_train.checkpoint import BEST, Checkpoint, load_checkpoint, save_checkpoint
-from fewtab_train.settings import checked
+from fewtab_train.schedule import Schedule
+from fewtab_train.settings import checked, configured
 from fewtab_train.zero_data.held_out import MEASURES
 from fewtab_train.zero_data.learning import Trial, learn
 from fewtab_train.zero_data.model import Model
@@ -83,11 +84,9 @@ def _read_recipe(recipe: Mapping[str, Any]) -> tuple[str | None, dict[str, float
             f"'{given['architecture']}' is not a zero-shot architecture. Try: {listed(DEFAULTS)}."
         )
     if others := given["schedule"].keys() - {"seed"}:
-        raise InputError(
-            f"With --descriptions, training runs until it converges. Leave out {listed(others)}."
-        )
+        tell(f"A zero-shot model is solved for directly, so these have no effect: {listed(sorted(others))}.")
     settings = checked(asdict(DEFAULTS["nonlinear"]), given["network"], "network")
-    seed = checked({"seed": 0}, given["schedule"], "schedule")["seed"]
+    seed = configured(Schedule(), given["schedule"], "schedule").seed
     return given["architecture"] or None, {name: settings[name] for name in given["network"]}, seed
 
 
