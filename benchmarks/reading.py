@@ -51,13 +51,10 @@ def samples(rows: int) -> Iterator[tuple[str, str, dict[str, str]]]:
     yield "with a unique id", f"id,{header}" + "".join(map("P-{},{}".format, range(len(lines)), lines)), {}
 
 
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    best = float("inf")
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        best = min(best, time.process_time() - start)
-    return best
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def peak_of_chunks(path: Path) -> float:
@@ -71,15 +68,15 @@ def peak_of_chunks(path: Path) -> float:
 
 @click.command(help=__doc__)
 @click.option("--rows", default=1_000_000, show_default=True)
-@click.option("--repeats", default=2, show_default=True)
+@click.option("--repeats", default=3, show_default=True)
 def main(rows: int, repeats: int) -> None:
     print(f"{f'{rows:,} rows':24}{'fewtab ms':>11}{'pandas ms':>11}{'ratio':>7}{'chunks MB':>11}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for name, text, options in samples(rows):
             path.write_bytes(text.encode())
-            ours = seconds(partial(read_table, path), repeats)
-            theirs = seconds(partial(pd.read_csv, path, **options), repeats)
+            readers = partial(read_table, path), partial(pd.read_csv, path, **options)
+            ours, theirs = np.min([[seconds(read) for read in readers] for _ in range(repeats)], axis=0)
             times = f"{ours * 1e3:11.1f}{theirs * 1e3:11.1f}{ours / theirs:7.2f}"
             print(f"{name:24}{times}{peak_of_chunks(path):11.1f}")
 
