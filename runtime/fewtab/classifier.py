@@ -77,12 +77,9 @@ class Classifier(Supervised):
         truths = self._truths(y, predicted.shape[1])
         codes = [classes.codes(labels) for classes, labels in zip(self._classes, truths, strict=True)]
         gaps = np.array([[label is None for label in labels] for labels in truths], bool)
-        weights = ~gaps.all(0) * (1.0 if sample_weight is None else np.asarray(sample_weight, float))
-        return (
-            float(np.average(((predicted == codes) | gaps).all(0), weights=weights))
-            if weights.any()
-            else np.nan
-        )
+        weights = self._weights(sample_weight, predicted.shape[1]) * ~gaps.all(0)
+        right = ((predicted == codes) | gaps).all(0)
+        return float(np.average(right, weights=weights)) if weights.any() else np.nan
 
     def leave_one_out(self) -> list[HeldOutClasses]:
         """For each label column, predict each support row from a new fit on the others.

@@ -61,9 +61,8 @@ def _check_classes(name: str, groups: dict[Hashable, Counter[Any]]) -> None:
     if len(groups) > MAX_CLASSES:
         raise InputError(f"'{name}' has {len(groups):,} classes, and the limit is {MAX_CLASSES:,}. {advice}")
     lone = [key for key, group in groups.items() if group.total() == 1]
-    if len(lone) > MAX_LONE_FRACTIONS and any(
-        isinstance(key, float | np.floating) and key % 1 for key in lone
-    ):
+    fractions = any(isinstance(key, float | np.floating) and key % 1 for key in lone)
+    if fractions and len(lone) > MAX_LONE_FRACTIONS:
         raise InputError(f"'{name}' looks continuous: {len(lone)} of its numbers occur only once. {advice}")
 
 
@@ -77,9 +76,8 @@ def _spelling(name: str, spellings: Counter[Any]) -> Any:
     tidy = Counter(" ".join(label.split()) for label in spellings.elements())
     chosen = commonest_spelling(tidy)
     if len(tidy) > 1:
-        warnings.warn(
-            f"In '{name}', the labels {sorted(tidy)} are taken as one class, '{chosen}'.", Notice, 6
-        )
+        message = f"In '{name}', the labels {sorted(tidy)} are taken as one class, '{chosen}'."
+        warnings.warn(message, Notice, stacklevel=2)
     return chosen
 
 
@@ -89,9 +87,8 @@ def _rank(label: object) -> tuple[Any, ...]:
 
 def _typed(classes: list[Any]) -> Array:
     """An array of numpy's own type for the labels where one holds them unchanged, or else of objects."""
-    if all(
-        type(label) in (bool, int, float, str, bytes) or isinstance(label, np.generic) for label in classes
-    ):
+    plain = bool, int, float, str, bytes
+    if all(type(label) in plain or isinstance(label, np.generic) for label in classes):
         with suppress(TypeError):  # numpy has no common type
             if list(typed := np.array(classes)) == classes:
                 return typed

@@ -69,7 +69,7 @@ class Regressor(Supervised):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared over the rows that have a value, averaged over the responses."""
         predicted = self.task_.mean(self.schema_.matrix(X))
-        weights = np.ones(len(predicted)) if sample_weight is None else np.asarray(sample_weight, float)
+        weights = self._weights(sample_weight, len(predicted))
         pairs = zip(self._truths(y, len(predicted)), predicted.T, strict=True)
         return float(np.mean([_r_squared(truth, guess, weights) for truth, guess in pairs]))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewtab.arrays import Array, Bools
+from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
 from fewtab.estimator import Estimator
 from fewtab.schema import Schema
@@ -30,6 +30,13 @@ class Supervised(Estimator):
     def _truths(self, y: Any, rows: int) -> list[Array]:
         """The columns of y to score against, in the task's order."""
         return self.responses_.match(self._read_responses(y, rows, self.schema_))
+
+    @staticmethod
+    def _weights(sample_weight: Any, rows: int) -> Floats:
+        weights = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, np.float64)
+        if weights.shape != (rows,):
+            raise InputError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows.")
+        return weights
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

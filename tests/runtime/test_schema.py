@@ -16,6 +16,7 @@ from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS
 from fewtab.schema import Choices, Schema, Support
 from fewtab.schema.column import MAX_CATEGORIES
+from fewtab.schema.support import MAX_ATTRIBUTES
 
 NAN = np.nan
 TABLE = {"flow": [1.5, None, 3.0], "mode": ["hand", "auto", None], "open": [True, False, True]}
@@ -152,6 +153,7 @@ def test_times_text_and_ids_are_left_out_and_reported():
     table = {
         "when": [datetime(2024, 1, 1 + day) for day in range(6)],
         "day": ["2024-01-01", "2024-01-02"] * 3,
+        "clock": ["8:00", "16:00:30", "4:15 PM"] * 2,
         "id": [f"S{n}" for n in range(6)],
         "note": [None, "filter changed at noon", None, None, None, None],
         "spare": [None] * 6,
@@ -159,8 +161,13 @@ def test_times_text_and_ids_are_left_out_and_reported():
     }
     schema = learn(table).schema
     assert schema.names == ["set point"]
-    assert list(schema.left_out.values()) == ["a timestamp"] * 2 + ["free text or ids"] * 2 + ["empty"]
+    assert list(schema.left_out.values()) == ["a timestamp"] * 3 + ["free text or ids"] * 2 + ["empty"]
     assert_array_equal(schema.matrix({"set point": 7, "spare": "anything"}), [[7]])
+
+
+def test_nanoseconds_are_read_as_seconds():
+    schema = learn({"count": 1, "wait": 1}).schema
+    assert_array_equal(schema.matrix({"count": [3], "wait": np.array([2 * 10**9], "m8[ns]")}), [[3, 2]])
 
 
 def test_use_and_ignore():
@@ -172,6 +179,10 @@ def test_use_and_ignore():
     assert_array_equal(timed.schema.matrix({"when": np.datetime64("2024-01-01T00:01")}), timed.x[1:2])
     with pytest.raises(InputError, match=r"no column 'flwo', which ignore=.*Closest: 'flow'"):
         learn(table, ignore=["flwo"])
+    with pytest.raises(InputError, match="no column 'True'"):
+        learn(table, use=[True, False])
+    with pytest.raises(InputError, match="A code must be a number or a word"):
+        learn(table, missing={"flow": -200})
 
 
 def test_an_array_may_hold_all_columns_or_the_used_ones():
@@ -228,6 +239,7 @@ def test_a_missing_code_of_zero_spares_the_categories():
         ([[1, 2], {"c": 1, "d": 2}], "row 1 .* has named cells"),
         ({"a": [1, 2], "b": [1]}, "differ in length"),
         ({"a": [[1], [2]], "b": [1, 2]}, "'a' holds a list"),
+        ({"a": {0: 1, 1: 2}, "b": {0: 3, 1: 4}}, "'a' holds a dict"),
         ({"a": [1, np.inf], "b": [1, 2]}, "row 1 .*'a' is infinite"),
         ({"a": [1, 10**400], "b": [1, 2]}, "row 1 .*'a' is infinite"),
         (np.ones((2, 2), complex), "Complex"),
@@ -247,7 +259,9 @@ def test_bad_tables_are_refused_as_support_and_as_queries(X, message):
     [
         ([], "no rows"),
         (np.ones((3, 0)), "0 feature"),
-        (np.ones((1, MAX_COLUMNS + 1)), "the limit is"),
+        (np.ones((1, MAX_COLUMNS + 1)), f"the limit is {MAX_COLUMNS:,}"),
+        (np.ones((1, MAX_ATTRIBUTES + 1)), f"the limit is {MAX_ATTRIBUTES:,}"),
+        (np.tile(list("abcdefghij") * 2, (201, 1)).T, "2,010 columns to learn from"),
         ({"t": [datetime(2024, 1, 1)]}, "no column to learn from: 't' is a timestamp"),
     ],
 )

@@ -40,7 +40,8 @@ def column_positions(chosen: Chosen, names: Sequence[str], source: str, need: st
     index = Names(names, source)
 
     def position(name: str | int) -> int:
-        if isinstance(name, int | np.integer) and 0 <= name < len(names) and index.find(name) is None:
+        counted = type(name) is int or isinstance(name, np.integer)
+        if counted and 0 <= int(name) < len(names) and index.find(name) is None:
             return int(name)
         return index.position(name, need)
 

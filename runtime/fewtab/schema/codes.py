@@ -22,7 +22,7 @@ def as_list(value: Any) -> list[Any]:
     """A setting that takes several values may be given just one, or None."""
     if value is None or type(value) in (tuple, list):
         return list(value or ())
-    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    return [value] if isinstance(value, str | dict) or not isinstance(value, Iterable) else list(value)
 
 
 def meaning(text: str) -> Code:

@@ -1,5 +1,6 @@
 """What a column is, as far as the support rows tell, and how its cells become attributes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from fewtab.arrays import Array, Floats
 from fewtab.schema.codes import Code, meaning, truth
 
 MAX_CATEGORIES = 64  # rarer ones count as unseen
+_CLOCK = r"(?i)\d+(:[0-5]\d|([:.])[0-5]\d\2[0-5]\d)([.,]\d+)?( ?[ap]m)?"
 
 Kind = Literal["number", "boolean", "category", "seconds", "timestamp", "text", "empty", "ignored"]
 LEFT_OUT = {"timestamp": "a timestamp", "text": "free text or ids", "empty": "empty", "ignored": "not chosen"}
@@ -62,6 +64,12 @@ def describe(name: str, cells: Array, insist: bool) -> Column:
         return Column(name, "text")
     commonest = sorted(counts, key=lambda word: (-counts[word], str(meaning(word))))[:MAX_CATEGORIES]
     return Column(name, "category", tuple(sorted(commonest, key=lambda word: str(meaning(word)))))
+
+
+def are_clock_times(cells: Array) -> bool:
+    """Times with no date, as in a log that has a column for each."""
+    words = set(cells.tolist()) - {None} if cells.dtype == object else set()
+    return bool(words) and all(re.fullmatch(_CLOCK, word) for word in words)
 
 
 def commonest_spelling(spellings: Counter[str]) -> str:

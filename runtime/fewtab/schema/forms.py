@@ -15,6 +15,8 @@ FORMS = "a 2-D array, a list of rows, a mapping of columns, a list of dicts or a
 
 
 def as_frame(table: Any, source: str = "X") -> Frame:
+    if isinstance(table, Frame):
+        return table
     if isinstance(table, np.ndarray):
         return _from_array(table, source)
     if isinstance(table, Mapping):
@@ -48,6 +50,11 @@ def _is_single(value: object) -> bool:
     return isinstance(value, str | bytes | np.generic) or not isinstance(value, Iterable)
 
 
+def _is_column(value: object) -> bool:
+    """A dict or a set is not one: its keys are not cells, and have no order."""
+    return not _is_single(value) and not isinstance(value, Mapping | set) and getattr(value, "ndim", 1) > 0
+
+
 def _from_array(array: Array, source: str) -> Frame:
     if array.dtype.names and array.ndim == 1:
         return Frame(source, array.dtype.names, [array[name] for name in array.dtype.names], len(array))
@@ -71,9 +78,9 @@ def _from_mapping(table: Mapping[Any, Any], source: str) -> Frame:
 
         return FileFrame(table)
     names, columns = list(map(str, table)), list(table.values())
-    if all(map(_is_single, columns)):
+    if not any(map(_is_column, columns)):
         return Frame(source, names, [[cell] for cell in columns], 1)
-    columns = [[c] if _is_single(c) else c if hasattr(c, "__array__") else list(c) for c in columns]
+    columns = [[c] if not _is_column(c) else c if hasattr(c, "__array__") else list(c) for c in columns]
     for name, column in zip(names, columns, strict=True):
         if len(column) != len(columns[0]):
             raise InputError(
@@ -85,9 +92,8 @@ def _from_mapping(table: Mapping[Any, Any], source: str) -> Frame:
 
 def _from_data_frame(table: Any, source: str) -> Frame:
     labels = list(getattr(table, "column_names", None) or table.columns)
-    columns = (
-        [column for _, column in table.items()] if hasattr(table, "items") else [table[n] for n in labels]
-    )
+    by_position = hasattr(table, "items")  # pandas, whose labels may repeat
+    columns = [column for _, column in table.items()] if by_position else [table[label] for label in labels]
     return Frame(source, list(map(str, labels)), columns, len(table))
 
 

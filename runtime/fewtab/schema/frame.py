@@ -12,6 +12,7 @@ from fewtab.errors import InputError
 
 NUMERIC = "fiub"  # numpy's dtype kinds
 NUMBERS = (float, int, np.floating, np.integer, np.bool_, type(None))
+_MAY_HOLD_INTEGERS = ("int", "uint", "categor")  # with gaps, numpy would turn them into floats
 CONTAINERS = (list, tuple, dict, set, np.ndarray)
 TIMES = (date, time, np.datetime64)
 
@@ -56,7 +57,7 @@ class Frame:
         """The cells as objects of their own type, and None for gaps."""
         array = self.array(column)
         cells = array.tolist() if array.dtype.kind in "OUSTb" else list(array)
-        if array.dtype.kind == "f" and "int" in self.type_name(column):  # nullable integers
+        if array.dtype.kind == "f" and self.type_name(column).startswith(_MAY_HOLD_INTEGERS):
             cells = list(self.columns[column])
         if array.dtype == object and any(issubclass(kind, CONTAINERS) for kind in set(map(type, cells))):
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, CONTAINERS))

@@ -50,7 +50,8 @@ class PlainTables:
     def _of_rows(self, X: Any) -> Floats | None:
         if type(X) is dict and not getattr(next(iter(X.values())), "ndim", 0):
             x = np.array([self._cells(X)])
-            x = x[0].T if x.ndim == 3 else x  # its values were lists, and so columns
+            if x.ndim == 3 and set(map(type, X.values())) == {list}:  # columns, not one row
+                x = x[0].T
         else:
             x = np.array([self._cells(row) for row in (X if type(X) is list else _records(X))])
         return np.asarray(x, float) if self._takes_rows and x.ndim == 2 and _is_plain(x) else None

@@ -82,9 +82,8 @@ class Schema:
 
     def encode(self, cells: Sequence[Array]) -> Floats:
         """The matrix, from the cells of each used column."""
-        pairs = zip(self.used, cells, strict=True)
-        parts = [column.encode(part).T for column, part in pairs]
-        return np.ascontiguousarray(np.concatenate(parts).T)
+        parts = [column.encode(part) for column, part in zip(self.used, cells, strict=True)]
+        return np.ascontiguousarray(np.concatenate(parts, axis=1))
 
     def locate(self, frame: Frame) -> dict[int, int]:
         """Where the frame has each of `columns`, by position."""

@@ -12,11 +12,13 @@ from fewtab.limits import MAX_COLUMNS
 from fewtab.schema.cells import Cells
 from fewtab.schema.choices import Choices, Role
 from fewtab.schema.codes import read_codes, refuse_unnamed_codes
-from fewtab.schema.column import LEFT_OUT, Column, describe
+from fewtab.schema.column import LEFT_OUT, Column, are_clock_times, describe
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import Frame
 from fewtab.schema.responses import gaps
 from fewtab.schema.schema import Schema
+
+MAX_ATTRIBUTES = 2_000  # the encoder relates every pair of them
 
 Read = tuple[Column, Array | None]  # a column, and its cells if they are kept
 
@@ -33,7 +35,7 @@ class Support:
         frame = as_frame(X)
         _check_size(frame)
         reader, roles = Cells(read_codes(choices.missing)), choices.roles(frame.names, frame.source)
-        if frame.block is not None and not any(roles):
+        if frame.block is not None and not any(roles) and len(roles) <= MAX_ATTRIBUTES:
             x = reader.block(frame, np.arange(len(roles)))
             if not np.count_nonzero(np.isnan(x[0])):  # no column is empty, so all are plain numbers
                 refuse_unnamed_codes(x, choices.real, frame.cell)
@@ -98,6 +100,8 @@ def _read_column(frame: Frame, position: int, reader: Cells, role: Role) -> Read
         return Column(name, "timestamp"), None
     words = role == "categorical" or frame.holds_categories(position)
     cells = reader.words(frame, position) if words else reader.numbers_or_words(frame, position)
+    if role is None and are_clock_times(cells):
+        return Column(name, "timestamp"), None
     return describe(name, cells, insist=bool(role)), cells
 
 
@@ -129,8 +133,8 @@ def _check_schema(schema: Schema, source: str) -> None:
     ((commonest, count),) = Counter(schema.names).most_common(1)
     if count > 1:
         raise InputError(f"{source} has several columns called '{commonest}'. Rename one.")
-    if len(schema.owners) > MAX_COLUMNS:
+    if len(schema.owners) > MAX_ATTRIBUTES:
         raise InputError(
-            f"{source} has {len(schema.owners):,} columns once each category has its own, and the limit is "
-            f"{MAX_COLUMNS:,}. Choose some with use= (--use)."
+            f"{source} has {len(schema.owners):,} columns to learn from, counting each category as one, and "
+            f"the limit is {MAX_ATTRIBUTES:,}. Choose some with use= (--use)."
         )
