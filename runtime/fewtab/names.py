@@ -8,7 +8,7 @@ from fewtab.errors import InputError
 
 def fold(name: object) -> str:
     """The form in which names, categories and class labels are compared."""
-    return unicodedata.normalize("NFC", " ".join(str(name).split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(str(name).split())).casefold()
 
 
 class Names:

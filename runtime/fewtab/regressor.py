@@ -110,7 +110,8 @@ def _r_squared(truth: Floats, predicted: Floats, weights: Floats) -> float:
     known = ~np.isnan(truth)
     if not known.any():
         return np.nan
-    truth, predicted, weights = truth[known], predicted[known], weights[known]
+    unit = np.abs(truth[known]).max() or 1.0  # so that 1e300 can be squared
+    truth, predicted, weights = truth[known] / unit, predicted[known] / unit, weights[known]
     error = np.average((truth - predicted) ** 2, weights=weights)
     if np.ptp(truth) == 0:
         return float(error == 0)

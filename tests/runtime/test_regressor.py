@@ -192,6 +192,7 @@ def test_infinite_cells_are_refused_by_name_and_1e300_is_a_number(fitted):
         fitted.predict({"a": [0, 0], "b": [0, -np.inf], "c": [0, 0]})
     huge = Regressor().fit(X * 1e300, Y * 1e300)
     assert_allclose(huge.predict(Q * 1e300) / 1e300, fitted.predict(Q), rtol=1e-4)
+    assert huge.score(Q * 1e300, law(Q) * 1e300) == pytest.approx(fitted.score(Q, law(Q)), abs=1e-4)
 
 
 def test_a_query_a_million_times_outside_the_range_is_marked_and_inside_its_interval(fitted):

@@ -199,6 +199,19 @@ def test_a_stray_word_is_named(word):
     assert learn(table, categorical="flow").x.shape == (4, 4)
 
 
+@pytest.mark.parametrize("cells", [["21.5 °C", "-3 °C"], [f"{n}%" for n in range(5)], ["$1,200.50", "$3"]])
+def test_numbers_with_a_unit_are_not_taken_for_words(cells):
+    with pytest.raises(InputError, match=r"row 1 .* a number with a unit"):
+        learn({"a": [None, *cells]})
+
+
+@pytest.mark.parametrize(
+    "cells", [["10 mg", "20 mg"], ["1.2.3", "1.3.3"], ["0-9", "10-19"], ["1.5 l", "2 kg"]]
+)
+def test_other_words_that_start_with_a_number_are_categories(cells):
+    assert learn({"a": cells * 2}).x.shape == (4, 2)
+
+
 @pytest.mark.parametrize("code", [-200, -999, -9999, -999.9, 9999, 65535])
 @pytest.mark.parametrize("form", [np.float32, pd.DataFrame])
 def test_a_far_code_is_refused_until_it_is_called_missing_or_real(code, form):

@@ -12,6 +12,7 @@ from fewtab.schema.codes import Code, meaning, truth
 
 MAX_CATEGORIES = 64  # rarer ones count as unseen
 _CLOCK = r"(?i)\d+(:[0-5]\d|([:.])[0-5]\d\2[0-5]\d)([.,]\d+)?( ?[ap]m)?"
+_QUANTITY = r"[$€£]?(?P<number>[-+]?\d+(?:,\d{3})*(?:[.,]\d+)?+) ?(?P<unit>(?:[^\d\s.,:/-]\S{0,7})?)"
 
 Kind = Literal["number", "boolean", "category", "seconds", "timestamp", "text", "empty", "ignored"]
 LEFT_OUT = {"timestamp": "a timestamp", "text": "free text or ids", "empty": "empty", "ignored": "not chosen"}
@@ -66,10 +67,16 @@ def describe(name: str, cells: Array, insist: bool) -> Column:
     return Column(name, "category", tuple(sorted(commonest, key=lambda word: str(meaning(word)))))
 
 
-def are_clock_times(cells: Array) -> bool:
+def are_clock_times(words: set[str]) -> bool:
     """Times with no date, as in a log that has a column for each."""
-    words = set(cells.tolist()) - {None} if cells.dtype == object else set()
     return bool(words) and all(re.fullmatch(_CLOCK, word) for word in words)
+
+
+def are_quantities(words: set[str]) -> bool:
+    """Numbers with one unit. A few whole ones, such as two doses, serve as categories."""
+    matches = [match for word in words if (match := re.fullmatch(_QUANTITY, word))]
+    one_unit = len(matches) == len(words) and len({match["unit"] for match in matches}) == 1
+    return one_unit and (len(words) >= 5 or any(not match["number"].isdigit() for match in matches))
 
 
 def commonest_spelling(spellings: Counter[str]) -> str:

@@ -9,10 +9,10 @@ import numpy as np
 from fewtab.arrays import Array, Floats
 from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS
-from fewtab.schema.cells import Cells
+from fewtab.schema.cells import CATEGORY_ADVICE, Cells
 from fewtab.schema.choices import Choices, Role
 from fewtab.schema.codes import read_codes, refuse_unnamed_codes
-from fewtab.schema.column import LEFT_OUT, Column, are_clock_times, describe
+from fewtab.schema.column import LEFT_OUT, Column, are_clock_times, are_quantities, describe
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import Frame
 from fewtab.schema.responses import gaps
@@ -98,10 +98,17 @@ def _read_column(frame: Frame, position: int, reader: Cells, role: Role) -> Read
         if role == "use":
             return Column(name, "seconds"), reader.seconds(frame, position)
         return Column(name, "timestamp"), None
-    words = role == "categorical" or frame.holds_categories(position)
-    cells = reader.words(frame, position) if words else reader.numbers_or_words(frame, position)
-    if role is None and are_clock_times(cells):
+    declared = role == "categorical" or frame.holds_categories(position)
+    cells = reader.words(frame, position) if declared else reader.numbers_or_words(frame, position)
+    words = set(cells.tolist()) - {None} if cells.dtype == object and not declared else set()
+    if role is None and are_clock_times(words):
         return Column(name, "timestamp"), None
+    if are_quantities(words):
+        row = next(row for row, word in enumerate(cells) if word)
+        raise InputError(
+            f"{frame.cell(row, position)} holds '{cells[row]}', a number with a unit. Put the unit in the "
+            f"header, or leave the column out with ignore= (--ignore). {CATEGORY_ADVICE}"
+        )
     return describe(name, cells, insist=bool(role)), cells
 
 
