@@ -7,7 +7,7 @@ from fewtab import storage
 from fewtab.bundle import Model
 from fewtab.errors import InputError
 
-KINDS = ("Classifier", "Detector", "Monitor", "Regressor", "ZeroShot")
+KINDS = ("Classifier", "Detector", "Monitor", "Regressor")
 
 
 def load(path: storage.Location, model: Model = None) -> Any:
