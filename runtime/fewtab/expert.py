@@ -18,10 +18,10 @@ _PREDICTOR_CELLS = 48_000  # and queries in chunks that stay in the processor's 
 
 def capacity(bundle: Bundle, attributes: int, responses: int) -> tuple[int, int]:
     """The most rows that one expert takes, and how many such experts one task can afford."""
-    each = _STATE_NUMBERS // responses  # a response's state holds about N * (N + 9 * I) numbers
-    affordable = (math.isqrt(81 * attributes**2 + 4 * each) - 9 * attributes) // 2
+    each = _STATE_NUMBERS // responses  # a response's state holds about N * (N + 12 * I) numbers
+    affordable = (math.isqrt(144 * attributes**2 + 4 * each) - 12 * attributes) // 2
     rows = min(bundle.manifest["limits"]["rows"], max(affordable, _FEWEST_ROWS))
-    return rows, max(each // (3 * rows * (rows + 9 * attributes)), 1)
+    return rows, max(each // (3 * rows * (rows + 12 * attributes)), 1)
 
 
 class Expert:

@@ -47,7 +47,8 @@ class Sampler:
     def draw(self, rng: Generator) -> Batch:
         kind = self._kind(rng)
         tables = self._categorical if kind == "classes" else self._numeric
-        if not tables or rng.random() < self._mix.generated:
+        # Few real columns are classes that anyone would want to predict, so more of those are generated.
+        if not tables or rng.random() < self._mix.generated ** (0.5 if kind == "classes" else 1):
             shape, chosen = self._generated(rng, kind)
         else:
             shape, chosen = self._real(rng, kind, tables)

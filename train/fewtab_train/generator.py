@@ -22,10 +22,10 @@ _CURVES: tuple[Callable[[Floats], Floats], ...] = (
 
 def generate_table(rng: Generator, columns: int = 8, rows: int = 300, classes: int = 0) -> Table:
     """A table whose last column depends on the others. With `classes`, that column is a class code."""
-    groups = classes if classes and rng.random() < 0.7 else 0
+    groups = classes if classes and rng.random() < 0.75 else 0
     causes, group = _causes(rng, rows, columns + int(rng.integers(0, 3)), groups)
     derived = 0 if groups and rng.random() < 0.5 else int(causes.shape[1] * rng.uniform(0, 0.7))
-    values = _measured(rng, causes[:, derived:], share=rng.random() ** 2)
+    values = _measured(rng, causes[:, derived:], share=min(1.3 * rng.random() ** 2, 1))
     bend = rng.choice([0.0, 0.3, 0.8])
     for layer in np.array_split(np.arange(derived), min(max(derived, 1), 3)):
         effects = _effects(rng, values, len(layer), bend)
@@ -49,8 +49,8 @@ def _causes(rng: Generator, rows: int, columns: int, groups: int) -> tuple[Float
     clusters = groups * int(rng.choice([1, 1, 1, 2, 3])) or int(rng.choice([1, 1, 1, 2, 3, 6]))
     cluster = rng.permutation(rows) % clusters
     if clusters > 1:
-        apart, uneven = _log_uniform(rng, 0.3, 4), 0.7 * rng.random()
-        for block, share in ((hidden, 0.8), (own, rng.random() ** 2)):
+        apart, uneven = _log_uniform(rng, 0.4, 5), 0.7 * rng.random()
+        for block, share in ((hidden, 0.8), (own, rng.random())):
             shape = clusters, block.shape[1]
             block *= np.exp(uneven * rng.normal(size=shape))[cluster]
             block += (apart * rng.normal(size=shape) * (rng.random(shape[1]) < share))[cluster]
@@ -95,9 +95,9 @@ def _response(rng: Generator, parents: Floats, bend: float, classes: int) -> Flo
 
 def _measured(rng: Generator, values: Floats, share: float) -> Floats:
     """Turn a share of the columns into what tables really hold: amounts, flags, counts and ratings."""
-    values = values.copy()
+    values, usual, habit = values.copy(), rng.random(), rng.random()
     for column in np.flatnonzero(rng.random(values.shape[1]) < share):
-        z, kind = values[:, column].clip(-6, 6), rng.random()
+        z, kind = values[:, column].clip(-6, 6), usual if rng.random() < habit else rng.random()
         if kind < 0.35:
             values[:, column] = np.exp(z * rng.uniform(0.2, 1.3))
         elif kind < 0.6:

@@ -16,15 +16,16 @@ from fewtab_train.networks.kernel.summary import summarise
 from fewtab_train.networks.kernel.tokens import Attention, CellRound, Embedding, apart
 from fewtab_train.networks.losses import cross_entropy, squared_error, student_surprise
 
-_SOLVED = 0.15  # the loss is logarithmic in errors well above this share of the variance
-_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.5, 3.0
+_SOLVED = 0.15  # errors well below this share of the variance are left to the likelihood
+_EPISODES_A_TABLE = 10
+_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.35, 3.0
 
 
 class KernelNetwork(Network):
     capabilities = ("regress", "intervals", "classify", "detect")
     separable = True
 
-    def __init__(self, width: int = 48, stages: int = 3, head_width: int = 32) -> None:
+    def __init__(self, width: int = 64, stages: int = 4, head_width: int = 48) -> None:
         super().__init__()
         self.embed, self.cells = Embedding(width), CellRound(width)
         self.stages = nn.ModuleList(Attention(width) for _ in range(stages))
@@ -52,9 +53,15 @@ class KernelNetwork(Network):
         outputs = self(batch.support, batch.queries)
         if batch.categorical:
             return _CLASS_WEIGHT * cross_entropy(outputs["logits"], batch).mean()
-        error = (squared_error(outputs["mean"], batch) + _SOLVED).log()
+        error = _error_loss(squared_error(outputs["mean"], batch))
         surprise = student_surprise(outputs["mean"], outputs["spread"], batch)
         scored = batch.truth_mask.amax(-1)
         return ((_ERROR_WEIGHT * error + _SURPRISE_WEIGHT * surprise) * scored).sum() / scored.sum().clamp(
             min=1
         )
+
+
+def _error_loss(error: Tensor) -> Tensor:
+    """Logarithmic, so that easy tables count too; but a wild miss costs what it adds to its table's mean."""
+    wild = _EPISODES_A_TABLE * torch.log1p((error - 1).relu() / _EPISODES_A_TABLE)
+    return (error.clamp(max=1) + _SOLVED).log() + wild

@@ -13,12 +13,16 @@ from fewtab_train.networks.kernel.settings import Warp, positive
 from fewtab_train.networks.kernel.summary import Summary, extremes
 from fewtab_train.networks.kernel.tokens import quiet_layer
 
+_EXACT = 2e-4  # a fit whose leave-one-out error is this share of the variance is followed to any distance
+_INEXACT = 5e-4  # and past this one, only as far as its margins
+
 
 class Predictor(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.reach = quiet_layer(width, [-1.0, -3.0, 0.6])  # log margin, log doubt, trust
-        self.trust = quiet_layer(width, [0.0])
+        self.reach = quiet_layer(
+            2 * width, [-0.5, -3.0]
+        )  # logs of an attribute's margin, and of the doubt past it
         self.task = nn.Linear(width, hidden)
         self.target = nn.Linear(2, hidden, bias=False)
         self.first = nn.Linear(5, hidden, bias=False)
@@ -27,33 +31,36 @@ class Predictor(nn.Module):
 
     def state(self, fit: Fit, summary: Summary, attributes: Tensor, response: Tensor) -> Tensors:
         return (
-            self._range_state(fit, summary, attributes, response)
+            self._range_state(fit, summary, torch.cat([attributes, response.expand_as(attributes)], -1))
             | _posterior_state(fit, summary)
             | self._head_state(fit, summary, response)
         )
 
     def predict(self, state: Tensors, queries: Queries) -> Tensors:
-        q = queries.q.unsqueeze(-3)
+        q, q_gaps = (cells.unsqueeze(-3) if cells.dim() > 2 else cells for cells in queries)  # room for J
         inside = torch.minimum(torch.maximum(q, state["floor"]), state["ceiling"])
         beyond = q - inside
-        doubt = state["gap_cost"] @ queries.q_gaps.unsqueeze(-3) + state["beyond_cost"] @ (beyond * beyond)
         mean, variance = _posterior(state, inside + state["trust"] * beyond)
-        return self._corrected(state, mean, variance + doubt + state["noise"])
+        mean, spread = self._corrected(
+            state, mean, (variance + state["gap_cost"] @ q_gaps + state["noise"]).sqrt()
+        )
+        doubtful = (spread * spread + state["beyond_cost"] @ (beyond * beyond)).sqrt()
+        return {"mean": mean, "spread": doubtful, "logits": 3 * mean / doubtful}
 
-    def _range_state(self, fit: Fit, summary: Summary, attributes: Tensor, response: Tensor) -> Tensors:
-        """Past a margin around the support's range, a query counts only as far as the fit is trusted.
+    def _range_state(self, fit: Fit, summary: Summary, tokens: Tensor) -> Tensors:
+        """Past a margin around the support's range, a query only widens the interval, unless the fit is exact.
 
-        Heavy tails make that trust low on most real tables; on an exact line it is 1.
+        Real columns have heavy tails: one query followed for 10,000 deviations outweighs every other error.
         """
-        margin, doubt, trust = self.reach(attributes).split(1, -1)
+        margin, doubt = positive(self.reach(tokens)).split(1, -1)
         lowest, highest = extremes(summary.x, summary.rows.observed.float())
-        stretch = 1 + positive(margin)
-        trust = (trust + self.trust(response)).clamp(0, 1)
+        left_out = ((fit.power / fit.precision.square()) @ summary.rows.weight).float().detach()
+        trust = ((_INEXACT - left_out) / (_INEXACT - _EXACT)).clamp(0.0, 1.0) * summary.numeric
         return {
-            "floor": lowest.clamp(max=0) * stretch,
-            "ceiling": highest.clamp(min=0) * stretch,
+            "floor": lowest.clamp(max=0) * (1 + margin),
+            "ceiling": highest.clamp(min=0) * (1 + margin),
             "trust": trust,
-            "beyond_cost": (positive(doubt) * (1 - trust).square() * summary.share).mT,
+            "beyond_cost": (doubt * summary.share * (1 - trust)).mT,
             "gap_cost": fit.settings.gap_cost,
             "noise": fit.settings.noise.float(),
         }
@@ -62,19 +69,16 @@ class Predictor(nn.Module):
         lowest, highest = extremes(summary.rows.targets.float() * summary.unit, summary.rows.observed.float())
         misfit = (fit.misfit.float().relu() + 1e-4).log().expand_as(lowest)
         bias = self.task(response) + self.target(torch.cat([summary.unit.log(), misfit], -1))
-        anchors = torch.cat([0 * lowest, lowest, highest], -1)
-        levels = torch.cat([0 * misfit, fit.settings.noise.float().log().expand_as(lowest) / 2], -1)
-        return {"bias": bias.unsqueeze(-2), "anchors": torch.cat([anchors, levels], -1).unsqueeze(-2)}
+        zero = torch.zeros_like(lowest)
+        anchors = torch.cat([zero, lowest, highest, zero, zero + fit.settings.noise.float().log() / 2], -1)
+        return {"bias": bias.unsqueeze(-2), "anchors": anchors.unsqueeze(-2)}
 
-    def _corrected(self, state: Tensors, mean: Tensor, variance: Tensor) -> Tensors:
+    def _corrected(self, state: Tensors, mean: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
         """The head sees the mean beside the responses' centre and range, and the spread beside 1 and the noise."""
-        spread = variance.sqrt()
-        log_spread = spread.log().expand_as(mean)
-        seen = torch.stack([mean, mean, mean, log_spread, log_spread], -1) - state["anchors"]  # (K, M, 5)
-        hidden = (self.first(nn.functional.softsign(seen)) + state["bias"]).relu()
+        seen = torch.stack([mean] * 3 + [spread.log() + 0 * mean] * 2, -1)  # (K, M, 5)
+        hidden = (self.first(nn.functional.softsign(seen - state["anchors"])) + state["bias"]).relu()
         shift, stretch = self.last(self.second(hidden).relu()).unbind(-1)
-        mean, spread = mean + shift * spread, spread * stretch.clamp(-4, 4).exp()
-        return {"mean": mean, "spread": spread, "logits": 3 * mean / spread}
+        return mean + shift * spread, spread * stretch.clamp(-4.0, 4.0).exp()
 
 
 def _posterior_state(fit: Fit, summary: Summary) -> Tensors:

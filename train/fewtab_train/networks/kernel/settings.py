@@ -8,13 +8,14 @@ from torch import Tensor, nn
 from fewtab_train.networks.kernel.summary import Summary
 from fewtab_train.networks.kernel.tokens import quiet_layer
 
-# Each attribute gives F features: itself, a blend of itself and a tanh, and a tanh alone.
-FEATURES = 3
-_LEAST_LINE, _GATED_LINE = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
+# Each attribute gives F features: itself, a blend of itself and a tanh, and two tanh steps.
+FEATURES = 4
+_LEAST_LINE, _GATED_LINE = (1.0, 0.0, 0.0, 0.0), (0.0, 1.0, 0.0, 0.0)
 _FEATURE_STARTS = (  # log steepness, log variance, log relevance; shift, gate, three prior slopes
     (0.0, -2.0, -3.0, 0.0, 0.0, 0.0, 0.0, 0.0),
     (-0.7, -1.0, -1.5, 0.0, -1.0, 0.0, 0.0, 0.0),
     (0.3, -3.0, -3.0, 0.5, 0.0, 0.0, 0.0, 0.0),
+    (0.3, -3.0, -3.0, -0.5, 0.0, 0.0, 0.0, 0.0),
 )
 _TASK_STARTS = (-1.5, -1.0, 0.0, -1.0, 0.0, -2.0)  # logs of the last six fields of Settings
 _LEAST_NOISE = 1e-4
