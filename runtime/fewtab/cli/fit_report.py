@@ -67,7 +67,7 @@ def _error_line(check: FitCheck) -> str:
     if math.isnan(check.error):
         return f"{check.target}: one row is too few to measure the error."
     line = (
-        f"{check.target}: the {check.method} error ({check.metric}) is {check.error:.3g}, "
+        f"{check.target}: the {check.method} {check.metric} is {check.error:.3g}, "
         f"against {check.baseline_error:.3g} for predicting {check.baseline}."
     )
     if check.error >= check.baseline_error > 0:

@@ -79,6 +79,8 @@ def fit_targets(table: Columns, request: Request) -> Fitted:
     notes = columns_used(estimators[0].schema_, support.rows)
     if request.task is None:
         notes += [_taken_as(name, name in classes) for name in names if _could_be_either(support[name])]
+    for name, labels in zip(classes, estimators[-1].classes_ if classes else (), strict=True):
+        notes.append(f"'{name}' has {counted(len(labels), 'class')}: {listed(labels)}.")
     return Fitted(estimators, notes)
 
 
@@ -136,9 +138,9 @@ def _holds_classes(table: Columns, name: str, request: Request) -> bool:
 
 
 def _look_like_classes(values: Floats) -> bool:
-    """Only 0 and 1, or a few whole numbers that keep coming back."""
+    """Both 0 and 1 and nothing else, or a few whole numbers that keep coming back."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if set(distinct) <= {0, 1}:
+    if set(distinct) == {0, 1}:
         return True
     few = 2 <= len(distinct) <= MOST_NUMBERED_CLASSES
     return few and _could_be_either(distinct) and bool(counts.min() >= 2 or counts.mean() >= 4)

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from fewtab.arrays import Array
-from fewtab.cli.console import write
+from fewtab.cli.console import listed, write
 from fewtab.cli.figures import Figures, byte_rows, spell
+from fewtab.errors import InputError
 
 __all__ = ["Column", "Figures", "TableWriter", "write_record", "write_rows"]
 
@@ -31,12 +32,12 @@ class TableWriter:
     """Each call to `write` takes columns of equal length. The first also writes the header."""
 
     def __init__(self, as_json: bool) -> None:
-        self._as_json, self._has_header = as_json, as_json
+        self._as_json = as_json
+        self._header: list[str] = []
 
     def write(self, columns: Mapping[str, Column]) -> None:
-        if not self._has_header:
-            write(b",".join(_csv_cells(np.array(_encoded(list(columns)), "S")).tolist()) + b"\n")
-            self._has_header = True
+        if not self._as_json:
+            self._write_header(list(columns))
         parts = [
             part if isinstance(part, Figures | np.ndarray) else _encoded(part) for part in columns.values()
         ]
@@ -46,6 +47,14 @@ class TableWriter:
             write(
                 self._lines(list(columns), [self._block(part, slice(start, start + step)) for part in parts])
             )
+
+    def _write_header(self, names: list[str]) -> None:
+        if not self._header:
+            self._header = names
+            write(b",".join(_csv_cells(_encoded(names).astype("S")).tolist()) + b"\n")
+        elif names != self._header:
+            late = listed(name for name in names if name not in self._header)
+            raise InputError(f"The query gains {late} too late for the CSV header. Pass --json to keep all.")
 
     def _block(self, part: Figures | Array, rows: slice) -> Array:
         if not isinstance(part, Figures):

@@ -15,7 +15,7 @@ Baseline = Callable[[Floats, Floats, Floats], Floats]
 PENALTIES = np.logspace(-2, 3, 11)
 GRADIENT_STEPS = 200
 NEIGHBOURS = 3
-TREES, CANDIDATES = 50, 24
+TREES, CANDIDATES = 100, 24
 
 
 def mean(x: Floats, y: Floats, q: Floats) -> Floats:
@@ -88,8 +88,8 @@ def _best_cuts(
     gains = np.zeros(cuts.shape)
     for side in right, ~right:
         counts = np.add.reduceat(side, starts, dtype=int)
-        sums = np.add.reduceat(side[..., None] * y[rows, None], starts)
-        gains += np.where(counts > 0, np.square(sums).sum(-1) / counts.clip(1), -np.inf)
+        squares = sum(np.add.reduceat(side * response[rows, None], starts) ** 2 for response in y.T)
+        gains += np.where(counts > 0, squares / counts.clip(1), -np.inf)
     best = gains.argmax(1)
     return candidates[each, best], cuts[each, best], np.isfinite(gains[each, best])
 

@@ -37,7 +37,7 @@ def test_the_report_gives_the_leave_one_out_error_beside_the_mean(run):
     (found,) = result.records[0]["targets"]
     assert found["error"] == pytest.approx(np.sqrt(np.mean((guesses - y) ** 2)), rel=1e-4)
     assert found["baseline_error"] == pytest.approx(y.std() * 10 / 9)
-    assert f"leave-one-out error (RMSE) is {found['error']:.3g}" in result.err
+    assert f"leave-one-out RMSE is {found['error']:.3g}" in result.err
     assert "leave-one-out" in Path("fit.svg").read_text()
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from fewtab.cli.figures import Figures, spell
 from fewtab.cli.writers import TableWriter
+from fewtab.errors import InputError
 
 
 @pytest.mark.parametrize("digits", [1, 4, 7, 10, 17])
@@ -45,6 +46,14 @@ def test_signed_numbers_and_dashes_stay_as_they_are(capsys):
     texts = ["-1", "+2.5", "-1,5", "-.5", "-1e-05", "-1 234,5", "-12%", "-", "--", "-inf", "a=b"]
     TableWriter(as_json=False).write({"a": texts})
     assert [row[0] for row in csv.reader(io.StringIO(capsys.readouterr().out))] == ["a", *texts]
+
+
+def test_a_late_column_never_shifts_the_cells(capsys):
+    writer = TableWriter(as_json=False)
+    writer.write({"a": ["1"], "y": ["2"]})
+    with pytest.raises(InputError, match="gains late"):
+        writer.write({"a": ["1"], "late": ["3"], "y": ["2"]})
+    assert capsys.readouterr().out == "a,y\n1,2\n"
 
 
 def test_any_text_survives_both_formats(capsys):
