@@ -3,5 +3,6 @@
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
 MAX_RESPONSES = 1_000
+MAX_DETECTOR_COLUMNS = 1_000
 MAX_LINE_LENGTH = 1 << 20  # characters
 MAX_CELL_LENGTH = 1 << 17  # characters: the csv module's own limit

@@ -1,12 +1,14 @@
-"""Rows in time order: holding them out in blocks."""
+"""Rows in time order: holding them out in blocks, and how far they drift."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from fewtab.arrays import Floats
+from fewtab.scaling import Scale
 
-BLOCKS = 4
+BLOCKS = 3
+_STANDARD_ERRORS = 3.0  # a weaker correlation between neighbouring rows may be chance
 
 
 def held_out_blocks(x: Floats, count: int = BLOCKS) -> Iterator[tuple[Floats, Floats]]:
@@ -14,3 +16,18 @@ def held_out_blocks(x: Floats, count: int = BLOCKS) -> Iterator[tuple[Floats, Fl
     blocks = np.array_split(x, min(count, len(x)))
     for index, block in enumerate(blocks if len(x) > 1 else ()):
         yield np.concatenate(blocks[:index] + blocks[index + 1 :]), block
+
+
+def drift(x: Floats) -> float:
+    """How much of a machine's range consecutive rows may have missed: 0 if shuffled, near 1 on a ramp.
+
+    The blocks' means of a standardised column have a variance of about (BLOCKS - 1) / N, with its effective
+    row count for N. This is the root of the largest excess, discounted for a longer log.
+    """
+    z, rows = np.nan_to_num(Scale(x).standardise(x)), len(x)
+    correlated = np.vecdot(z[1:].T, z[:-1].T) > _STANDARD_ERRORS * np.sqrt(rows)
+    if not correlated.any():
+        return 0.0
+    means = np.array([block.mean(0) for block in np.array_split(z[:, correlated], BLOCKS)])
+    excess = (means**2).mean(0).max() - (BLOCKS - 1) / rows
+    return float(np.sqrt(max(excess, 0)) * min((80 / rows) ** 0.5, 1))

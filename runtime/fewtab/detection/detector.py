@@ -1,24 +1,42 @@
 """The estimator that finds anomalies."""
 
-from numbers import Real
+import warnings
 from typing import Any
 
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.bundle import Model
-from fewtab.detection.blocks import held_out_blocks
+from fewtab.detection.alarm import LEAST_ROWS, Alarm, held_out_evidence
+from fewtab.detection.blocks import drift
 from fewtab.detection.explanation import Explanation
 from fewtab.detection.roles import is_faulty, sensor_mask
-from fewtab.detection.score import Scorer
+from fewtab.detection.score import Evidence, Scorer
+from fewtab.detection.sensors import Sensors
+from fewtab.detection.threshold import Calibration
 from fewtab.errors import InputError
 from fewtab.estimator import Estimator
+from fewtab.identity import Notice
 from fewtab.labels import read_labels
 from fewtab.schema import Chosen, Codes, Frame, Schema
 
 
 class Detector(Estimator):
+    """Learns a machine from its healthy rows, given in the order in which they were recorded.
+
+    `context` names columns that help to predict the sensors and are never blamed. In `fit`, an optional `y`
+    marks faulty rows with 1, True or a fault's name. A fit encodes the rows four times, once to score with
+    and three times for the threshold.
+
+        detector = Detector(false_alarm_rate=0.01).fit(healthy)
+        detector.predict(new)  # array([False, False,  True])
+    """
+
     kind, capability = "Detector", "detect"
+
+    sensors_: list[str]
+    faulty_: Bools  # which support rows are labelled as faults
+    drift_: float  # 0 for rows in no order; up to 1 for a short log of a machine on the move
 
     def __init__(
         self,
@@ -39,34 +57,66 @@ class Detector(Estimator):
         return is_faulty(read_labels(frame, column, schema)).astype(np.float64)
 
     def _learn(self) -> None:
-        if not isinstance(self.false_alarm_rate, Real) or not 0 < self.false_alarm_rate < 1:
-            raise InputError(f"false_alarm_rate is {self.false_alarm_rate!r}. It must lie between 0 and 1.")
-        x, owners = self.support_.x, self.schema_.owners
-        self.faulty_ = self.responses_.cells[0] == 1 if self.responses_.cells else np.zeros(len(x), bool)
-        is_sensor = sensor_mask(self.schema_, self.context, self.use)
-        self.sensors_ = [name for name, kept in zip(self.schema_.names, is_sensor, strict=True) if kept]
-        self._sensors, x = is_sensor[owners], x[~self.faulty_]
-        self._scorer = Scorer(self.bundle_, x, self._sensors, owners)
-        held = [Scorer(self.bundle_, a, self._sensors, owners).parts(b)[0] for a, b in held_out_blocks(x)]
-        self._held = np.sort(np.concatenate(held or [[0.0]]))
+        self._checked_rate()
+        sensors = Sensors(self.schema_, sensor_mask(self.schema_, self.context, self.use))
+        self._sensors, self.sensors_, self.faulty_ = sensors, sensors.names, self._faulty_rows()
+        x = sensors.attributes(self.support_.x)
+        healthy, faults = x[~self.faulty_], x[self.faulty_]
+        if len(healthy) < LEAST_ROWS:
+            advice = (
+                f"{len(healthy)} healthy row(s) are too few to raise an alarm. Give at least {LEAST_ROWS}."
+            )
+            warnings.warn(advice, Notice, stacklevel=4)
+
+        def learn(rows: Floats) -> Scorer:
+            return Scorer(self.bundle_, rows, faults, sensors.watched, sensors.owners)
+
+        held_out, self.drift_ = held_out_evidence(healthy, learn), drift(healthy[:, sensors.watched])
+        self._alarm = Alarm(held_out, self.drift_, Calibration(**self.bundle_.manifest["calibration"]))
+        self._scorer = learn(healthy)
+
+    def _checked_rate(self) -> float:
+        rate = self.false_alarm_rate
+        if not isinstance(rate, int | float | np.floating) or not 0 < rate < 1:
+            raise InputError(
+                f"false_alarm_rate is {rate!r}. It must lie between 0 and 1, as 0.01 does for 1%."
+            )
+        return rate
+
+    def _faulty_rows(self) -> Bools:
+        if len(self.responses_.names) > 1:
+            raise InputError(f"y has {len(self.responses_.names)} columns. A detector takes one, of labels.")
+        faulty: Bools = (
+            self.responses_.cells[0] == 1 if self.responses_.names else np.zeros(len(self.support_.x), bool)
+        )
+        if faulty.all():
+            raise InputError(
+                "Every row is labelled as a fault, and a detector learns from healthy ones. "
+                "Label those 0, False, 'normal' or 'ok', or leave their labels empty."
+            )
+        return faulty
 
     def anomaly_score(self, X: Any) -> Floats:
-        return self._scorer.parts(self.schema_.matrix(X))[0]
+        """Higher is stranger. It does not depend on the order of the learned rows."""
+        return self._evidence(X).score
 
     def p_value(self, X: Any) -> Floats:
-        return self._p(self.anomaly_score(X))
-
-    def _p(self, score: Floats) -> Floats:
-        rank = 1 - np.searchsorted(self._held, score) / (len(self._held) + 1)
-        return rank * np.exp(-np.maximum(score - self._held[-1], 0))
+        """The share of healthy rows that would look at least as strange."""
+        evidence = self._evidence(X)
+        return self._alarm.p_values(evidence)
 
     def predict(self, X: Any) -> Bools:
-        return self.p_value(X) <= self.false_alarm_rate
+        """True for an anomaly: a p-value of at most `false_alarm_rate`."""
+        return self.p_value(X) <= self._checked_rate()
 
     def explain(self, X: Any) -> Explanation:
-        q = self.schema_.matrix(X)
-        score, expected, evidence = self._scorer.parts(q)
-        share, p = (evidence + 1e-12) / (evidence + 1e-12).sum(1, keepdims=True), self._p(score)
-        return Explanation(
-            self.sensors_, expected, q[:, self._sensors], share, score, p, p <= self.false_alarm_rate
-        )
+        """The score, p-value and verdict, with each sensor's expected value, observed value and share."""
+        x, sensors = self.schema_.matrix(X), self._sensors
+        evidence, means, parts = self._scorer.explain(sensors.attributes(x))
+        p = self._alarm.p_values(evidence)
+        readings = sensors.expected(means), sensors.observed(X, x), sensors.shares(parts)
+        return Explanation(sensors.names, *readings, evidence.score, p, p <= self._checked_rate())
+
+    def _evidence(self, X: Any) -> Evidence:
+        x = self.schema_.matrix(X)
+        return self._scorer.evidence(self._sensors.attributes(x))

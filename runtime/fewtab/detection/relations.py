@@ -2,26 +2,42 @@
 
 import numpy as np
 
-from fewtab.arrays import Floats, Indices
+from fewtab.arrays import Bools, Floats, Indices
 from fewtab.bundle import Bundle
+from fewtab.detection.sampling import representative_rows
+from fewtab.scaling import Scale
 from fewtab.task import RegressionTask
+
+_CELLS, _LEAST_ROWS = 1024, 96  # the network sees about this many cells: its cost is cubic in the rows
+_WIDE = 64  # in a wider table, a sensor is predicted from its best partners alone
+_PARTNERS, _GROUP = 8, 4
 
 
 class Relations:
-    """Predicts the columns `watched` of `x` (N, I). Columns with one owner, a category's, never see each other."""
+    """Predicts the columns `watched` of `x` (N, I). Those with one owner, a category's, never see each other."""
 
     def __init__(
         self, bundle: Bundle, x: Floats, watched: Indices, owners: Indices | None = None, most_rows: int = 256
     ) -> None:
         owners = np.arange(x.shape[1]) if owners is None else owners
-        x = sample(x, min(most_rows, max(2048 // len(watched), 96)))
-        self._task = RegressionTask(bundle, x, x[:, watched], owners[watched, None] != owners)
+        allowed, group = owners[watched, None] != owners, len(watched)
+        if x.shape[1] > _WIDE:
+            allowed, group = _best_partners(x, watched, allowed), _GROUP
+        x = representative_rows(x, min(most_rows, max(_CELLS // len(watched), _LEAST_ROWS)))
+        self._tasks: list[tuple[Indices, RegressionTask]] = []
+        for chosen in (slice(start, start + group) for start in range(0, len(watched), group)):
+            inputs = np.flatnonzero(allowed[chosen].any(0)) if allowed[chosen].any() else watched[chosen]
+            task = RegressionTask(bundle, x[:, inputs], x[:, watched[chosen]], allowed[chosen, inputs])
+            self._tasks.append((inputs, task))
 
     def expect(self, q: Floats) -> tuple[Floats, Floats]:
-        """The mean and the Student-t spread in raw units, each (M, watched). With no scale, the spread is inf."""
-        return self._task.distribution(q)
+        """The mean and the Student-t spread in raw units, each (M, watched). No scale gives a spread of inf."""
+        means, spreads = zip(*(task.distribution(q[:, inputs]) for inputs, task in self._tasks), strict=True)
+        return np.concatenate(means, 1), np.concatenate(spreads, 1)
 
 
-def sample(rows: Floats, most: int) -> Floats:
-    """At most `most` rows, always the same ones."""
-    return rows if len(rows) <= most else rows[np.random.default_rng(0).permutation(len(rows))[:most]]
+def _best_partners(x: Floats, watched: Indices, allowed: Bools) -> Bools:
+    z = np.nan_to_num(Scale(x).standardise(x))
+    closeness = np.where(allowed, np.abs(z[:, watched].T @ z / len(z)).round(9), -1)
+    ranks = np.argsort(-closeness, kind="stable").argsort()
+    return allowed & (ranks < _PARTNERS)

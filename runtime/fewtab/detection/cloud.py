@@ -1,0 +1,87 @@
+"""Where the healthy rows lie: each sensor's range, and the distance to the nearest of them."""
+
+import numpy as np
+
+from fewtab import gaps
+from fewtab.arrays import Bools, Floats
+from fewtab.detection.sampling import representative_rows
+from fewtab.scaling import Scale
+
+_MOST_NEIGHBOURS = 1024
+_RIDGE_ROWS = 0.3  # no direction has less variance than this over N
+_ROUNDING = 1e-14
+
+
+class Cloud:
+    """Works on deviations: standardised sensors, with gaps filled and the context's linear effect removed."""
+
+    def __init__(self, x: Floats, sensors: Bools) -> None:
+        self._scale, self._sensors, self._context = (
+            Scale(x),
+            np.flatnonzero(sensors),
+            np.flatnonzero(~sensors),
+        )
+        self._learn_constants(x[:, sensors])
+        z = self._scale.standardise(x)
+        if np.isnan(z).any():
+            z = gaps.fill(z[None], gaps.precision_of(z[None]))[0][0]
+        self._precision = np.linalg.inv((z.T @ z + _RIDGE_ROWS * np.eye(len(sensors))) / len(z))
+        context = z[:, self._context]
+        self._leverage = np.linalg.inv(context.T @ context + _RIDGE_ROWS * np.eye(len(self._context)))
+        self._slopes = self._leverage @ context.T @ z[:, sensors]
+        self.whitener = np.linalg.cholesky(self._precision[np.ix_(sensors, sensors)])
+        self.rows: Floats = z[:, sensors] - context @ self._slopes
+        self._low, self._high = self.rows.min(0), self.rows.max(0)
+        self._unit = np.where(self._scale.varies[sensors], self.rows.std(0), 1.0).clip(1 / len(z))
+        self.neighbours = Neighbours(representative_rows(self.rows, _MOST_NEIGHBOURS), self.whitener)
+
+    def _learn_constants(self, readings: Floats) -> None:
+        """A constant has no scale. A move counts as it would in a flag that was set once in as many rows."""
+        constant, value = ~self._scale.varies[self._sensors], self._scale.lowest[self._sensors]
+        self._floor = np.where(constant, value - _ROUNDING * np.abs(value), np.nan)
+        self._ceiling = np.where(constant, value + _ROUNDING * np.abs(value), np.nan)
+        self._move = np.sqrt(np.count_nonzero(~np.isnan(readings), axis=0))
+
+    def moves(self, readings: Floats) -> Floats:
+        """The deviation of each sensor that was constant and has moved, and 0 elsewhere."""
+        moves: Floats = ((readings < self._floor) | (readings > self._ceiling)) * self._move
+        return moves
+
+    def deviations(self, q: Floats) -> Floats:
+        """Rows (M, I) as (M, sensors), less their `moves`. The stranger the context, the less they count."""
+        z = self._scale.standardise(q)
+        if np.isnan(z).any():
+            z = gaps.fill(z[None], self._precision[None])[0][0]
+        if not len(self._context):
+            return z
+        context = z[:, self._context]
+        doubt = np.sqrt(1 + np.vecdot(context @ self._leverage, context))
+        deviations: Floats = (z[:, self._sensors] - context @ self._slopes) / doubt[:, None]
+        return deviations
+
+    def overshoot(self, deviations: Floats) -> Floats:
+        """How far each sensor lies outside the healthy range, in its standard deviations."""
+        beyond: Floats = np.maximum(np.maximum(deviations - self._high, self._low - deviations), 0)
+        return beyond / self._unit
+
+
+class Neighbours:
+    """Some rows of deviations, searched by Mahalanobis distance."""
+
+    def __init__(self, rows: Floats, whitener: Floats) -> None:
+        self._whitener, self._rows = whitener, rows @ whitener
+        self._half_squares = np.vecdot(self._rows, self._rows) / 2
+
+    def offsets(self, deviations: Floats) -> Floats:
+        """From the nearest row to each query, whitened."""
+        whitened = deviations @ self._whitener
+        closeness = whitened @ self._rows.T
+        closeness -= self._half_squares
+        offsets: Floats = whitened - self._rows[closeness.argmax(1)]
+        return offsets
+
+    def distances(self, deviations: Floats) -> Floats:
+        """The mean square of `offsets`."""
+        offsets = self.offsets(deviations)
+        distances: Floats = np.vecdot(offsets, offsets) / offsets.shape[1]
+        return distances

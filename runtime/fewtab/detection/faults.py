@@ -1,0 +1,29 @@
+"""Likeness to the faults that the user has labelled."""
+
+import numpy as np
+
+from fewtab.arrays import Floats
+from fewtab.bundle import Bundle
+from fewtab.detection.cloud import Cloud, Neighbours
+from fewtab.detection.sampling import representative_rows
+from fewtab.task import ClassificationTask
+
+_MOST_HEALTHY, _MOST_FAULTY = 96, 64
+_NETWORK_WEIGHT, _NEARNESS_WEIGHT = 6.0, 3.0
+
+
+class KnownFaults:
+    """`faults` are deviations from `cloud`, so the context in which a fault was seen counts for nothing."""
+
+    def __init__(self, bundle: Bundle, cloud: Cloud, faults: Floats) -> None:
+        classes = representative_rows(cloud.rows, _MOST_HEALTHY), representative_rows(faults, _MOST_FAULTY)
+        self._counts = np.array([len(rows) for rows in classes])
+        self._task = ClassificationTask(bundle, np.concatenate(classes), np.repeat([0, 1], self._counts), 2)
+        self._neighbours = Neighbours(classes[1], cloud.whitener)
+
+    def likeness(self, deviations: Floats, healthy_distance: Floats) -> Floats:
+        """An addition to the score. It is bounded and never negative, so other faults keep their scores."""
+        healthy, faulty = (self._task.probabilities(deviations) / self._counts).T  # as if equally common
+        ratio = (self._neighbours.distances(deviations) + 0.02) / (healthy_distance + 0.02)
+        likeness: Floats = _NETWORK_WEIGHT * faulty / (healthy + faulty) + _NEARNESS_WEIGHT / (1 + ratio**2)
+        return likeness
