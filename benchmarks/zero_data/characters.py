@@ -44,7 +44,7 @@ def joint_accuracies(problem: Problem, seed: int) -> list[float]:
 def plot(study: Study, sizes: Sequence[int], curves: Mapping[str, Floats]) -> None:
     """Each curve is (sizes, 2)."""
     with figure(study.output / "zero-shot-characters.png", 8, 3.2) as drawing:
-        titles = "Between the two new classes", "With the training classes as answers too, uncorrected"
+        titles = "Between the two new classes", "With training classes allowed, uncorrected"
         for column, (axes, title) in enumerate(zip(drawing.subplots(1, 2), titles, strict=True)):
             for model, errors in curves.items():
                 axes.plot(

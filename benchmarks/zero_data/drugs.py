@@ -1,7 +1,7 @@
-"""Drug ranking: KIBA's molecules for proteins held out in 7 folds. Settings are searched on Metz's data."""
+"""Drug ranking: KIBA's molecules for proteins held out in 7 folds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,14 +9,14 @@ import numpy as np
 from benchmarks.zero_data.models import MODELS, Score
 from benchmarks.zero_data.study import Study, print_table
 from fewtab.arrays import Array, Bools, Floats
-from fewtab_train.zero_data.learning import learn
 from fewtab_train.zero_data.metrics import auroc
 from fewtab_train.zero_data.model import fit
 from fewtab_train.zero_data.problem import Problem
-from fewtab_train.zero_data.settings import Settings
+from fewtab_train.zero_data.settings import DEFAULTS
 
 FOLDS = 7
 FEATURES = {"physchem": "Descriptors", "morgan512": "Fingerprints"}
+SHARPNESS = {"physchem": 8.0, "morgan512": 0.5}  # chosen on held-out proteins of Metz et al. (2011)
 
 Method = tuple[Problem, Callable[[Problem], Score]]  # what it learns from, and how
 
@@ -37,15 +37,13 @@ def problems(data: Mapping[str, Array], features: str) -> tuple[Problem, Problem
     )
 
 
-def methods(study: Study, features: str) -> dict[str, Method]:
-    activity, affinity = problems(study.load("kiba"), features)
+def methods(data: Mapping[str, Array], features: str) -> dict[str, Method]:
+    activity, affinity = problems(data, features)
 
     def nonlinear(problem: Problem) -> Score:
-        other = problems(study.load("metz"), features)[problem.kind == "values"]
-        searched = study.remember(
-            f"metz, {features}, {problem.kind}", lambda: astuple(learn(other, "nonlinear")[1].settings)
-        )
-        return fit(problem, "nonlinear", Settings(*searched.tolist())).score
+        return fit(
+            problem, "nonlinear", replace(DEFAULTS["nonlinear"], row_sharpness=SHARPNESS[features])
+        ).score
 
     def blind(problem: Problem) -> Problem:
         return replace(problem, descriptions=np.zeros((len(problem.descriptions), 1)))
@@ -93,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     rows = {"Mean activity": 2 * cells("mean activity", partial(mean_activity, active))}
     for features in FEATURES:
-        for name, method in methods(study, features).items():
+        for name, method in methods(data, features).items():
             rows.setdefault(name, []).extend(cells(f"{features}, {name}", partial(held_out, method, active)))
     header = [f"{kind}: {area}" for kind in FEATURES.values() for area in ("lift area", "AUROC")]
     print_table(["KIBA", *header], ([name, *row] for name, row in rows.items()))

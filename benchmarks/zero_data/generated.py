@@ -48,6 +48,5 @@ GENERATORS: dict[str, Callable[[], dict[str, Array]]] = {
     "alphadigits": characters,
     "uci_letters": characters,
     "kiba": drugs,
-    "metz": drugs,
     "tep_attributes": faults,
 }

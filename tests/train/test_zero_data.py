@@ -185,6 +185,11 @@ def test_a_column_for_each_task_is_a_matrix_with_gaps(tmp_path, cells, kind):
     assert np.array_equal(found.problem.targets[0], [1, np.nan, 0], equal_nan=True)
 
 
+def test_rows_may_have_names_of_their_own(tmp_path):
+    found = tables(tmp_path, "name,x,p,q\nm1,1,0,1\nm2,2,1,0\nm3,3,1,1\n")
+    assert (found.problem.kind, found.rows.names) == ("relevance", ["x"])
+
+
 def test_a_choice_of_columns_applies_to_the_table_that_has_them(tmp_path):
     found = tables(tmp_path, descriptions="name,a,b\np,1,0\nq,2,1\nr,3,0\ns,4,1\n", ignore=["y", "b"])
     assert (found.rows.names, found.descriptions.names, found.problem.examples) == (["x"], ["a"], False)

@@ -1,4 +1,8 @@
-"""From zero shots to a few: what the few-shot model makes of labelled rows, joined with the scores."""
+"""From zero shots to a few: what the few-shot model makes of labelled rows, joined with the scores.
+
+The rows also decide how far each side is believed. The scores never saw them, and the few-shot model is
+tested on them by cross-validation. Each weight is its posterior mean over WEIGHTS.
+"""
 
 import numpy as np
 
@@ -6,9 +10,9 @@ from fewtab.arrays import Floats, Indices
 from fewtab.bundle import Bundle
 from fewtab.task import ClassificationTask, RegressionTask
 
-TRUSTS = np.array([0.0, 0.25, 0.5, 1.0])  # how far a description's scores may deserve to be believed
-TRUST_PRIOR = np.array([0.05, 0.1, 0.25, 0.6])
-POWER, HALVING_ROWS = 0.5, 16  # rows partly repeat what the description says; so many a class halve its power
+WEIGHTS = np.array([0.0, 0.25, 0.5, 1.0])
+DESCRIPTION_PRIOR, FEW_SHOT_PRIOR = np.log([0.05, 0.25, 0.55, 0.15]), np.log([0.1, 0.1, 0.2, 0.6])
+FOLDS = 4
 SMALLEST = 1e-30
 
 
@@ -18,19 +22,43 @@ def log_softmax(scores: Floats) -> Floats:
     return result
 
 
+def turns(codes: Indices) -> Indices:
+    """Each row's place among the rows of its class."""
+    order, places = codes.argsort(kind="stable"), np.empty_like(codes)
+    places[order] = np.arange(len(codes)) - codes[order].searchsorted(codes[order])
+    return places
+
+
+def _canonical(x: Floats, y: Floats | Indices) -> Indices:
+    """An order of the rows that does not depend on the one they came in, so that the folds do not."""
+    return np.lexsort([y, *x.T])
+
+
 class _Product:
-    """The product of two opinions on the classes: the few-shot model's, and the descriptions' to a power."""
+    """The product of the descriptions' and the few-shot model's probabilities, each to a power."""
 
     def __init__(self, bundle: Bundle, x: Floats, codes: Indices, scores: Floats) -> None:
         bundle.require("classify")
-        self._task = ClassificationTask(bundle, x, codes, scores.shape[1])
-        # The scores never saw these rows, so the rows are a fair test of them.
-        evidence = log_softmax(TRUSTS[:, None, None] * scores)[:, np.arange(len(x)), codes].sum(1)
-        trust = np.exp(log_softmax(evidence + np.log(TRUST_PRIOR))) @ TRUSTS
-        self._power = trust * POWER / (1 + len(x) / scores.shape[1] / HALVING_ROWS)
+        order, classes = _canonical(x, codes), scores.shape[1]
+        x, codes, scores = x[order], codes[order], scores[order]
+        self._task = ClassificationTask(bundle, x, codes, classes)
+        held_out = np.zeros_like(scores)
+        folds = np.where(np.bincount(codes)[codes] > 1, turns(codes) % FOLDS, -1)
+        for held in (folds == fold for fold in range(folds.max() + 1)):
+            task = ClassificationTask(bundle, x[~held], codes[~held], classes)
+            held_out[held] = np.log(task.probabilities(x[held]) + SMALLEST)
+        # Examples are often picked to show each class alike, so how common a class is tells nothing here.
+        scores = scores - scores.mean(0)
+        mixed = np.multiply.outer(WEIGHTS, scores)[:, None] + np.multiply.outer(WEIGHTS, held_out)
+        evidence = log_softmax(mixed)[..., np.arange(len(x)), codes].sum(-1)
+        posterior = np.exp(log_softmax((evidence + DESCRIPTION_PRIOR[:, None] + FEW_SHOT_PRIOR).ravel()))
+        self._described, self._few = (
+            posterior.reshape(evidence.shape).sum(axis) @ WEIGHTS for axis in (1, 0)
+        )
 
     def log_probabilities(self, q: Floats, scores: Floats) -> Floats:
-        return log_softmax(self._power * scores + np.log(self._task.probabilities(q) + SMALLEST))
+        few = np.log(self._task.probabilities(q) + SMALLEST)
+        return log_softmax(self._described * scores + self._few * few)
 
 
 class ClassExamples:
@@ -60,8 +88,15 @@ class ValueExamples:
 
     def __init__(self, bundle: Bundle, x: Floats, values: Floats, scores: Floats) -> None:
         bundle.require("regress")
-        self._task = RegressionTask(bundle, np.column_stack([x, scores]), (values - scores)[:, None])
-        self._share = len(x) ** 2 / (len(x) ** 2 + 2)  # the error of one or two rows is mostly chance
+        order = _canonical(x, values)
+        x, errors = np.column_stack([x, scores])[order], (values - scores)[order, None]
+        self._task = RegressionTask(bundle, x, errors)
+        held_out, folds = np.zeros_like(errors), np.arange(len(x)) % FOLDS
+        for held in (folds == fold for fold in range(min(FOLDS, len(x)) if len(x) > 1 else 0)):
+            held_out[held] = RegressionTask(bundle, x[~held], errors[~held]).mean(x[held])
+        evidence = -len(x) / 2 * np.log(((errors - WEIGHTS * held_out) ** 2).sum(0) + 1e-300)
+        caution = len(x) ** 2 / (len(x) ** 2 + 2)  # the error of one or two rows is mostly chance
+        self._share = caution * np.exp(log_softmax(evidence + FEW_SHOT_PRIOR)) @ WEIGHTS
 
     def revise(self, q: Floats, scores: Floats) -> None:
         scores += self._share * self._task.mean(np.column_stack([q, scores]))[:, 0]

@@ -30,9 +30,8 @@ def class_targets(frame: Frame, column: int, schema: Schema, tasks: Described) -
                 f"description in {tasks.source}. Describe it, or remove its rows."
             )
         codes[label] = code
-    patterns = np.eye(len(tasks.names) + 1, len(tasks.names))
-    patterns[-1] = np.nan
-    return patterns[[codes[label] for label in labels]]
+    coded = np.array([codes[label] for label in labels], int)[:, None]
+    return np.where(coded < 0, np.nan, coded == np.arange(len(tasks.names)))
 
 
 def task_columns(frame: Frame, tasks: Described) -> dict[int, int]:

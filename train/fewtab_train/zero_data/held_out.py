@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Bools, Floats, Indices
+from fewtab.arrays import Bools, Floats
+from fewtab.zero_shot.examples import turns
 from fewtab_train.zero_data.metrics import auroc, pair_error, unexplained
 from fewtab_train.zero_data.model import fit
 from fewtab_train.zero_data.problem import Problem
@@ -28,13 +29,14 @@ class HeldOut:
     def __init__(self, problem: Problem, seed: int) -> None:
         rng, tasks = np.random.default_rng(seed), len(problem.descriptions)
         problem = problem.of_rows(rng.permutation(len(problem.x)))
-        turns = _turns(problem)
+        # The classes take turns, so that the sample leaves none out.
+        places = turns(problem.codes) if problem.kind == "classes" else np.arange(len(problem.x))
         rows = max(SAMPLE_ROWS, SAMPLE_ROWS_A_CLASS * tasks)
-        sample = turns.argsort(kind="stable")[:rows]
-        self.problem, turns = problem.of_rows(sample), turns[sample]
+        sample = places.argsort(kind="stable")[:rows]
+        self.problem, places = problem.of_rows(sample), places[sample]
         order, hidden = rng.permutation(tasks), max(2, -(-tasks // ROUNDS))
         self._splits = [
-            ((order + at * tasks // ROUNDS) % tasks < hidden, (turns % ROUNDS == at) & (turns > 0))
+            ((order + at * tasks // ROUNDS) % tasks < hidden, (places % ROUNDS == at) & (places > 0))
             for at in range(ROUNDS)
         ]
 
@@ -59,13 +61,3 @@ class HeldOut:
             elif not np.isnan(targets).all():
                 errors.append(unexplained(scores, targets))
         return float(np.mean(errors)) if errors else np.nan
-
-
-def _turns(problem: Problem) -> Indices:
-    """Each row's place among those of its class, or in the table. Taking turns leaves no class out."""
-    if problem.kind != "classes":
-        return np.arange(len(problem.x))
-    codes = problem.codes
-    order, turns = codes.argsort(kind="stable"), np.empty_like(codes)
-    turns[order] = np.arange(len(codes)) - codes[order].searchsorted(codes[order])
-    return turns

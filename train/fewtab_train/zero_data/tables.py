@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Bools, Floats
+from fewtab.arrays import Floats
 from fewtab.errors import InputError
 from fewtab.limits import MAX_CLASSES
 from fewtab.names import Names, fold
@@ -32,37 +32,50 @@ def read_problem(
     rows: Columns, descriptions: Columns, target: str | None, choices: Mapping[str, Any]
 ) -> Tables:
     """The classes are in `target`, or in the column that names the tasks. Else each task has a column."""
-    row_names, task_names = Names(list(rows), rows.source), Names(list(descriptions), descriptions.source)
-    key = task_names.find(target) or 0 if target else 0
-    name_column, frame = list(descriptions)[key], as_frame(rows)
-    both = [*rows, *descriptions]
     for option in COLUMN_CHOICES:
-        column_positions(choices.get(option), list(dict.fromkeys(both)), "Each table", f"--{option} names")
-    described = _learn(descriptions, [name_column], choices)
-    if all(len(column.categories) == descriptions.rows for column in described.schema.used):
-        raise InputError(
-            f"{descriptions.source} has only free text, which no two tasks share. Describe the tasks in "
-            "columns of numbers, yes and no, or categories."
-        )
-    source = f"{descriptions.source} (tasks named by '{name_column}')"
-    tasks = Described(read_names(as_frame(descriptions), key), described.x, source).checked()
-    labels = row_names.position(target, "--target names") if target else row_names.find(name_column)
+        column_positions(choices.get(option), [*{**rows, **descriptions}], "Each table", f"--{option} names")
+    key = (target and Names(list(descriptions), descriptions.source).find(target)) or 0
+    name_column, frame = list(descriptions)[key], as_frame(rows)
+    tasks, task_schema = _read_tasks(descriptions, key, choices)
+    labels = _class_column(frame, target, name_column, tasks)
     columns = _task_columns(frame, tasks, choices) if labels is None else {0: labels}
     support = _learn(rows, [frame.names[column] for column in columns.values()], choices)
     if labels is None:
         targets = column_targets(frame, columns, support.schema, tasks)
+        kind = _kind(targets, rows.source)
     else:
         targets = class_targets(frame, labels, support.schema, tasks)
-    kind = "classes" if labels is not None else _kind(targets, rows.source)
-    used: Bools = np.asarray(informative(targets, kind).any(0))
-    if used.sum() > MAX_CLASSES:
-        raise InputError(f"{rows.source} has {used.sum():,} tasks, and the limit is {MAX_CLASSES:,}.")
-    examples = [*map(fold, support.schema.attributes)] == [*map(fold, described.schema.attributes)]
+        kind, target = "classes", frame.names[labels]
+    examples = [*map(fold, support.schema.attributes)] == [*map(fold, task_schema.attributes)]
+    used, names = np.asarray(informative(targets, kind).any(0)), np.array(tasks.names, object)
     problem = Problem(support.x, tasks.values, targets, kind, examples).of_tasks(used)
-    names, target = np.array(tasks.names, object), None if labels is None else frame.names[labels]
-    return Tables(
-        problem, [*names[used]], [*names[~used]], support.schema, described.schema, target, name_column
-    )
+    return Tables(problem, [*names[used]], [*names[~used]], support.schema, task_schema, target, name_column)
+
+
+def _read_tasks(table: Columns, key: int, choices: Mapping[str, Any]) -> tuple[Described, Schema]:
+    """The column at position `key` has the names."""
+    if table.rows > MAX_CLASSES:
+        raise InputError(f"{table.source} describes {table.rows:,} tasks, and the limit is {MAX_CLASSES:,}.")
+    name_column = list(table)[key]
+    described = _learn(table, [name_column], choices)
+    if all(len(column.categories) == table.rows for column in described.schema.used):
+        raise InputError(
+            f"{table.source} has only free text, which no two tasks share. Describe the tasks in "
+            "columns of numbers, yes and no, or categories."
+        )
+    source = f"{table.source} (tasks named by '{name_column}')"
+    return Described(read_names(as_frame(table), key), described.x, source).checked(), described.schema
+
+
+def _class_column(frame: Frame, target: str | None, name_column: str, tasks: Described) -> int | None:
+    """Both tables may have an 'id', so a column of the same name counts only if it names a task."""
+    names = Names(frame.names, frame.source)
+    if target:
+        return names.position(target, "--target names")
+    column = names.find(name_column)
+    if column is None or set(map(fold, tasks.names)).isdisjoint(map(fold, set(frame.texts(column)))):
+        return None
+    return column
 
 
 def _task_columns(frame: Frame, tasks: Described, choices: Mapping[str, Any]) -> dict[int, int]:
