@@ -70,6 +70,8 @@ def _one_line_errors() -> Iterator[None]:
         raise Refusal(f"{error.format_message()} See '{command} --help'.") from error
     except FewtabError as error:
         raise Refusal(str(error)) from error
+    except MemoryError as error:
+        raise Refusal("Out of memory. Try fewer rows, or fewer columns with --use.") from error
     except OSError as error:
         _drop_unwritable_output()
         if isinstance(error, BrokenPipeError):

@@ -3,13 +3,14 @@
 import csv
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -21,13 +22,7 @@ def split(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(name.strip() for row in csv.reader(lines, skipinitialspace=True) for name in row if name)
 
 
-def _names(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return split(values)
-
-
-def _codes(
-    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
-) -> tuple[float | str, ...]:
+def _codes(values: Sequence[str]) -> tuple[float | str, ...]:
     for value in values:
         if re.fullmatch(r"-?\d+,\d+", value):
             raise click.BadParameter(f"'{value}' may be one code or two. Use a decimal point, or repeat it.")
@@ -41,35 +36,21 @@ def _number_or_text(code: str) -> float | str:
         return code
 
 
+def _several(
+    flag: str, help: str, metavar: str = "COLUMNS", read: Callable[[Any], object] = split
+) -> Decorator:
+    return click.option(
+        flag, multiple=True, callback=lambda _, __, given: read(given), metavar=metavar, help=help
+    )
+
+
 model = click.option("--model", metavar="NAME|FOLDER", help="A shipped model or an exported bundle.")
-use = click.option("--use", multiple=True, callback=_names, metavar="COLUMNS", help="Use only these columns.")
-ignore = click.option(
-    "--ignore", multiple=True, callback=_names, metavar="COLUMNS", help="Do not use these columns."
-)
-context = click.option(
-    "--context",
-    multiple=True,
-    callback=_names,
-    metavar="COLUMNS",
-    help="Columns that help to predict the sensors and are never blamed, such as a set-point.",
-)
-categorical = click.option(
-    "--categorical",
-    multiple=True,
-    callback=_names,
-    metavar="COLUMNS",
-    help="Take these columns as categories.",
-)
-real = click.option(
-    "--real",
-    multiple=True,
-    callback=_codes,
-    metavar="CODES",
-    help="Values such as -999 that are true readings.",
-)
-missing = click.option(
-    "--missing", multiple=True, callback=_codes, metavar="CODES", help="Codes for 'no reading', such as -200."
-)
+use = _several("--use", "Use only these columns.")
+ignore = _several("--ignore", "Do not use these columns.")
+context = _several("--context", "Columns that help to predict the sensors and are never blamed.")
+categorical = _several("--categorical", "Take these columns as categories.")
+missing = _several("--missing", "Codes for 'no reading', such as -200.", "CODES", _codes)
+real = _several("--real", "Values such as -999 that are true readings.", "CODES", _codes)
 target = click.option("--target", "targets", multiple=True, metavar="COLUMNS", help="The columns to predict.")
 label = click.option("--label", metavar="COLUMN", help="The column that marks faulty rows.")
 false_alarm_rate = click.option(
@@ -87,7 +68,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines
 plot = click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw the result (.png, .svg or .pdf).")
 
 
-def gathered(name: str, **members: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def gathered(name: str, **members: Decorator) -> Decorator:
     """Several options as one. Those that are given reach the command in one dict, under `name`."""
 
     def decorate(command: Command) -> Command:
