@@ -10,7 +10,6 @@ from fewtab.arrays import Array, Floats
 from fewtab.errors import InputError
 from fewtab.schema import Frame, Schema
 from fewtab.schema.codes import refuse_unnamed_codes
-from fewtab.student import half_width
 from fewtab.supervised import Supervised, folds
 from fewtab.task import RegressionTask
 
@@ -60,10 +59,9 @@ class Regressor(Supervised):
         self.bundle_.require("intervals")
         if not isinstance(coverage, float | Real) or not 0 < coverage < 1:
             raise InputError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
-        mean, spread = self.task_.distribution(self.schema_.matrix(X))
+        mean, half = self.task_.interval(self.schema_.matrix(X), float(coverage))
         if self.responses_.bare:
-            mean, spread = mean[:, 0], spread[:, 0]
-        half = half_width(float(coverage)) * spread
+            mean, half = mean[:, 0], half[:, 0]
         return mean, mean - half, mean + half
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

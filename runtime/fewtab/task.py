@@ -3,6 +3,8 @@
 A support within the row limit is one exact solve. A larger one becomes a forest of them.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats, Indices
@@ -11,9 +13,24 @@ from fewtab.expert import Expert, capacity
 from fewtab.forest import Forest
 from fewtab.inputs import class_responses, numeric_responses
 from fewtab.scaling import Scale
+from fewtab.student import half_width
+
+_BOUNDLESS = 1e9  # a spread of so many standard deviations comes from a query past the scaling's reach
 
 
-class RegressionTask:
+class _Task:
+    _vectors: Callable[[str], Array]
+
+    @property
+    def attribute_vectors(self) -> Array:
+        return self._vectors("attribute_vectors")
+
+    @property
+    def response_vectors(self) -> Array:
+        return self._vectors("response_vectors")
+
+
+class RegressionTask(_Task):
     """`y` is (N, J). `allowed` (J, I) says which attributes each response may use."""
 
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None = None) -> None:
@@ -21,38 +38,28 @@ class RegressionTask:
         solver = (_Numbers if len(x) <= rows else _ManyNumbers)(bundle, x, y, allowed)
         self.mean = solver.mean  # queries (M, I) -> (M, J)
         self.distribution = solver.distribution  # -> that mean and a Student-t's scale, which may be inf
-        self.vectors = solver.vectors
+        self._vectors, self._unit = solver.vectors, solver.scale.spread
 
-    @property
-    def attribute_vectors(self) -> Array:
-        return self.vectors("attribute_vectors")
-
-    @property
-    def response_vectors(self) -> Array:
-        return self.vectors("response_vectors")
+    def interval(self, q: Floats, coverage: float) -> tuple[Floats, Floats]:
+        """The mean, and the half-width of the interval around it."""
+        mean, spread = self.distribution(q)
+        spread[spread / _BOUNDLESS > self._unit] = np.inf
+        return mean, half_width(coverage) * spread
 
 
-class ClassificationTask:
+class ClassificationTask(_Task):
     """`codes` (N,) holds each row's class, from 0 to `classes` - 1."""
 
     def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int) -> None:
         rows, _ = capacity(bundle, x.shape[1], 1)
         solver = (_Classes if len(x) <= rows else _ManyClasses)(bundle, x, codes, classes)
         self.probabilities = solver.probabilities  # queries (M, I) -> (M, K)
-        self.vectors = solver.vectors
-
-    @property
-    def attribute_vectors(self) -> Array:
-        return self.vectors("attribute_vectors")
-
-    @property
-    def response_vectors(self) -> Array:
-        return self.vectors("response_vectors")
+        self._vectors = solver.vectors
 
 
 class _Numbers:
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None) -> None:
-        scale = Scale(y)
+        self.scale = scale = Scale(y)
         self._expert = Expert(bundle, x, numeric_responses(scale, y), allowed)
         self.vectors = self._expert.vectors
         self._centre, self._unit = scale.centre, scale.spread * scale.varies
@@ -70,9 +77,9 @@ class _ManyNumbers:
     """Responses that are known in the same rows share a forest."""
 
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None) -> None:
-        self._scale, self._responses = Scale(y), y.shape[1]
+        self.scale, self._responses = Scale(y), y.shape[1]
         self._limit, experts = capacity(bundle, x.shape[1], self._responses)
-        signal, known = self._scale.standardise(y), ~np.isnan(y)
+        signal, known = self.scale.standardise(y), ~np.isnan(y)
         alike: dict[bytes, list[int]] = {}
         for response, rows in enumerate(known.T):
             alike.setdefault(rows.tobytes(), []).append(response)
@@ -101,7 +108,7 @@ class _ManyNumbers:
 
     def distribution(self, q: Floats) -> tuple[Floats, Floats]:
         mean, spread = np.empty((2, len(q), self._responses))
-        quiet = np.where(self._scale.varies, self._scale.spread / self._limit**0.5, np.inf)
+        quiet = np.where(self.scale.varies, self.scale.spread / self._limit**0.5, np.inf)
         for group, forest in self._forests:
             answers = forest.answers(
                 q, lambda leaf, rows: np.stack(leaf.distribution(rows), 1), (2, len(group))

@@ -38,7 +38,7 @@ class EpisodeMix:
 class Sampler:
     """Every choice comes from the generator that `draw` is given."""
 
-    def __init__(self, tables: Sequence[Table], mix: EpisodeMix, seed: int = 0) -> None:
+    def __init__(self, tables: Sequence[Table], mix: EpisodeMix) -> None:
         self._mix = mix
         prepared = [Prepared(table) for table in tables]
         self._numeric = [table for table in prepared if len(table.numeric_responses)]
@@ -131,7 +131,7 @@ class Sampler:
 def _rows(rng: Generator, table: Prepared, shape: Shape) -> np.ndarray:
     if table.table.ordered and rng.random() < 0.5:
         return episode.consecutive_rows(rng, table, shape, np.arange(table.rows))
-    if table.table.generated and rng.random() < 0.06:  # queries beyond the support's range
+    if table.table.generated and rng.random() < 0.1:  # queries beyond the support's range
         return episode.consecutive_rows(
             rng, table, shape, table.cells[:, rng.integers(table.width)].argsort()
         )

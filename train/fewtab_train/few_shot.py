@@ -41,7 +41,7 @@ def train_few_shot(
         "data": _fingerprint(training + held_out),
         "fine_tuned": start is not None,
     }
-    sampler = Sampler(training, recipe.episodes, recipe.schedule.seed)
+    sampler = Sampler(training, recipe.episodes)
     validation = Validation(held_out, recipe.episodes, seed=0)
     return fit(network.to(device), sampler.draw, validation, recipe.schedule, run, about)
 

@@ -18,7 +18,7 @@ from fewtab_train.networks.losses import cross_entropy, squared_error, student_s
 
 _SOLVED = 0.15  # errors well below this share of the variance are left to the likelihood
 _EPISODES_A_TABLE = 10
-_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.35, 3.0
+_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.45, 3.0
 
 
 class KernelNetwork(Network):

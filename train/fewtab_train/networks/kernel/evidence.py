@@ -36,18 +36,17 @@ def _feature_signals(fit: Fit, summary: Summary, smooth_gradient: Tensor) -> Ten
     by_distance = smooth_gradient * fit.smooth * (1 + settings.roughness / 2 / fit.root)
     by_relevance = _dot(features @ by_distance - features * by_distance.sum(-2, keepdim=True), features)
     by_feature = (slope / freedom) @ fit.alpha - settings.variance * whitened
-    by_shift = by_feature.float() * settings.warp.bend * (1 - fit.curve.square())
+    by_shift = by_feature * (settings.warp.bend * (1 - fit.curve.square())).to(features.dtype)
 
     solved = [
         (_dot(pull, pull) / (freedom * information) + 1e-3).sqrt(),  # the slope's z-score
         3 * information * settings.variance,  # its share of the degrees of freedom
         2 * by_relevance * settings.relevance / settings.amplitude,
+        by_shift.sum(-1, keepdim=True),
+        _dot(by_shift, (tiled(summary.x) * settings.warp.steepness).to(features.dtype)),
     ]
     slope = slope.float()
-    bends = by_shift.sum(-1, keepdim=True), _dot(by_shift, tiled(summary.x)) * settings.warp.steepness
-    unbounded = torch.cat(
-        [torch.cat(solved, -1).float(), 3 * _dot(slope, tiled(summary.direction)), *bends], -1
-    )
+    unbounded = torch.cat([torch.cat(solved, -1).float(), 3 * _dot(slope, tiled(summary.direction))], -1)
     return torch.cat([unbounded.asinh(), 0.3 * (_dot(slope, slope) / freedom.float() + 1e-6).log() + 1], -1)
 
 

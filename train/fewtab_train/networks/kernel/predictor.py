@@ -13,8 +13,7 @@ from fewtab_train.networks.kernel.settings import Warp, positive
 from fewtab_train.networks.kernel.summary import Summary, extremes
 from fewtab_train.networks.kernel.tokens import quiet_layer
 
-_EXACT = 2e-4  # a fit whose leave-one-out error is this share of the variance is followed to any distance
-_INEXACT = 5e-4  # and past this one, only as far as its margins
+_NEARLY_PLANAR = 0.05  # below this error, far intervals are wide enough to hold the plane's answer
 
 
 class Predictor(nn.Module):
@@ -48,19 +47,21 @@ class Predictor(nn.Module):
         return {"mean": mean, "spread": doubtful, "logits": 3 * mean / doubtful}
 
     def _range_state(self, fit: Fit, summary: Summary, tokens: Tensor) -> Tensors:
-        """Past a margin around the support's range, a query only widens the interval, unless the fit is exact.
+        """Past a margin around the support's range, a query only widens the interval, unless on a plane.
 
         Real columns have heavy tails: one query followed for 10,000 deviations outweighs every other error.
         """
         margin, doubt = positive(self.reach(tokens)).split(1, -1)
         lowest, highest = extremes(summary.x, summary.rows.observed.float())
-        left_out = ((fit.power / fit.precision.square()) @ summary.rows.weight).float().detach()
-        trust = ((_INEXACT - left_out) / (_INEXACT - _EXACT)).clamp(0.0, 1.0) * summary.numeric
+        plane, unfollowed = summary.plane, 1 - summary.plane.exact
+        nearly_planar = (1 - plane.error / _NEARLY_PLANAR).relu() * summary.numeric
+        slope_left_out = (plane.slope * unfollowed).square().sum(-1, keepdim=True)
         return {
             "floor": lowest.clamp(max=0) * (1 + margin),
             "ceiling": highest.clamp(min=0) * (1 + margin),
-            "trust": trust,
-            "beyond_cost": (doubt * summary.share * (1 - trust)).mT,
+            "trust": plane.exact,
+            "may_shift": unfollowed,
+            "beyond_cost": (doubt * summary.share * unfollowed + nearly_planar * slope_left_out).mT,
             "gap_cost": fit.settings.gap_cost,
             "noise": fit.settings.noise.float(),
         }
@@ -74,11 +75,11 @@ class Predictor(nn.Module):
         return {"bias": bias.unsqueeze(-2), "anchors": anchors.unsqueeze(-2)}
 
     def _corrected(self, state: Tensors, mean: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
-        """The head sees the mean beside the responses' centre and range, and the spread beside 1 and the noise."""
+        """The head sees the mean beside the responses' centre and range, and the spread beside the noise."""
         seen = torch.stack([mean] * 3 + [spread.log() + 0 * mean] * 2, -1)  # (K, M, 5)
         hidden = (self.first(nn.functional.softsign(seen - state["anchors"])) + state["bias"]).relu()
         shift, stretch = self.last(self.second(hidden).relu()).unbind(-1)
-        return mean + shift * spread, spread * stretch.clamp(-4.0, 4.0).exp()
+        return mean + state["may_shift"] * shift * spread, spread * stretch.clamp(-4.0, 4.0).exp()
 
 
 def _posterior_state(fit: Fit, summary: Summary) -> Tensors:

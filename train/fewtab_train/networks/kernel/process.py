@@ -5,9 +5,9 @@ Outside training it is solved in float64: in float32, reordering nearly noise-fr
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
+from fewtab_train.networks.kernel.plane import invert
 from fewtab_train.networks.kernel.settings import Settings
 from fewtab_train.networks.kernel.summary import Summary
 
@@ -50,7 +50,7 @@ def solve(settings: Settings, summary: Summary, previous: Fit | None) -> Fit:
     noise = settings.noise + (settings.gap_cost @ summary.x_gaps).to(dtype)
     if previous is not None:
         noise = noise + settings.noise * settings.distrust * previous.surprise
-    inverse = _inverse(kernel * rows.both + rows.identity * noise) * rows.both
+    inverse = invert(kernel * rows.both + rows.identity * noise) * rows.both
 
     residual = rows.targets - settings.prior_slope.mT @ features
     alpha = residual @ inverse
@@ -64,14 +64,5 @@ def solve(settings: Settings, summary: Summary, previous: Fit | None) -> Fit:
 
 
 def smooth_kernel(distance: Tensor, root: Tensor, amplitude: Tensor, roughness: Tensor) -> Tensor:
-    """A Cauchy kernel with a cusp. It is completely monotone in the squared distance, so positive definite."""
+    """A Cauchy kernel with a cusp. Being completely monotone in `distance`, it is positive definite."""
     return amplitude / (distance + roughness * root + 1)
-
-
-def _inverse(matrix: Tensor) -> Tensor:
-    if torch.onnx.is_in_onnx_export():  # standard ONNX has no inverse
-        return torch.onnx.ops.symbolic(
-            "com.microsoft::Inverse", [matrix], dtype=matrix.dtype, shape=matrix.shape, version=1
-        )
-    inverse: Tensor = torch.linalg.inv_ex(matrix.double())[0]
-    return inverse.to(matrix.dtype)

@@ -57,6 +57,7 @@ class SettingsReader(nn.Module):
         super().__init__()
         self.feature = quiet_layer(width, [start for starts in _FEATURE_STARTS for start in starts])
         self.gap = quiet_layer(width, [-0.7])
+        self.plane = quiet_layer(width, [-3.0])
         self.task = quiet_layer(width, list(_TASK_STARTS))
         self.least_line = nn.Buffer(torch.tensor(_LEAST_LINE)[:, None, None], persistent=False)
         self.gated_line = nn.Buffer(torch.tensor(_GATED_LINE)[:, None, None], persistent=False)
@@ -70,12 +71,15 @@ class SettingsReader(nn.Module):
         steepness = steepness.clamp(0.02, 20.0)
         share = tiled(summary.share)
         slope = by_sign * tiled(summary.direction) + by_correlation * tiled(summary.correlation)
-        slope = slope + free * (0.3 * summary.numeric)
+        slope = (slope + free * (0.3 * summary.numeric)) * share
+        on_plane = torch.maximum(self.plane(response).sigmoid(), summary.plane.exact)
+        plane_slope = (summary.plane.slope.unsqueeze(-3) * self.least_line).flatten(-3, -2)
         noise, *task = positive(self.task(response)).to(precision).split(1, -1)
         return Settings(
             Warp(line, (1 - line) * (0.7 + 0.7 / steepness), steepness, shift),
             (positive(self.gap(attributes)) * summary.share).mT,
-            *((setting * share).to(precision) for setting in (variance, relevance, slope)),
+            *((setting * share).to(precision) for setting in (variance, relevance)),
+            (slope * (1 - on_plane) + plane_slope * on_plane).to(precision),
             noise + _LEAST_NOISE,
             *task,
         )

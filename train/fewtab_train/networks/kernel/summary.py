@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from fewtab_train.batch import Support
+from fewtab_train.networks.kernel.plane import Plane, fit_plane
 
-ATTRIBUTE_STATISTICS, RESPONSE_STATISTICS, CELL_STATISTICS, PAIR_STATISTICS = 21, 15, 4, 3
+ATTRIBUTE_STATISTICS, RESPONSE_STATISTICS, CELL_STATISTICS, PAIR_STATISTICS = 23, 16, 4, 3
 _FAR = 1e3  # moves an unobserved row out of the way of a minimum or maximum
 
 
@@ -24,6 +25,7 @@ class Rows(NamedTuple):
 
 class Summary(NamedTuple):
     rows: Rows
+    plane: Plane
     x: Tensor  # (I, N)
     x_gaps: Tensor  # (I, N)
     weight: Tensor  # (N, 1)
@@ -63,6 +65,7 @@ def summarise(support: Support, precision: torch.dtype) -> Summary:
     explained = _total(correlation.square())  # R-squared, or for classes the correlation ratio
     strength, direction = (explained + 1e-4).sqrt(), correlation * (explained + 0.02).rsqrt()
     alone, together = _evidence(explained), _pair_evidence(between, correlation, explained) * usable.mT
+    plane = fit_plane(x * usable, targets, observed, weight)
     best_pair = together.amax(-1, keepdim=True)
 
     sizes = torch.cat([count.log() - 2.5, width.log() - 1.5, 1 - numeric, classes.log()], -1)
@@ -72,6 +75,8 @@ def summarise(support: Support, precision: torch.dtype) -> Summary:
         alone,
         alone * count / freedom / 4,
         best_pair - alone,
+        3 * _total(plane.slope * direction),
+        (_total(plane.slope.square()) / (plane.error + 1e-3) + 1e-4).sqrt(),
         (_total((excess @ targets.mT).square()) + 1e-4).sqrt(),  # curvature
         excess @ _total(targets.square(), -2).mT / freedom,  # extreme values that come together
     ]
@@ -85,6 +90,7 @@ def summarise(support: Support, precision: torch.dtype) -> Summary:
     pairs = [3 * agreement, 3 * _bordered(between.square(), explained), _bordered(gain, alone)]
     return Summary(
         _rows(observed, weight, targets, freedom, precision),
+        plane,
         x,
         support.x_gaps.mT.unsqueeze(-3),
         weight,
@@ -94,7 +100,7 @@ def summarise(support: Support, precision: torch.dtype) -> Summary:
         correlation,
         direction,
         torch.cat(attributes, -1),
-        torch.cat([of_y, sizes, best, redundancy], -1),
+        torch.cat([of_y, sizes, best, redundancy, (plane.error + 1e-4).log() / 3], -1),
         _cells(torch.cat([z, number], -2), torch.cat([correlation @ targets, 0 * number], -2)),
         torch.stack(pairs, -3),
         agreement.unsqueeze(-3),
