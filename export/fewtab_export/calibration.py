@@ -35,18 +35,15 @@ def calibrate(bundle: Bundle) -> dict[str, float]:
     logs = [_log_trial(bundle, np.random.default_rng([1, seed])) for seed in range(LOGS)]
     ranked = [trial for trial in tables if len(trial.held_out.novelty) >= 15]
     drifting = [trial for trial in logs if trial.drift]
-    found = Calibration(leniency=1.0, tail=1.0, score_drift=0.0, residual_drift=0.0)
-    found = found._replace(
-        leniency=_solve(lambda v: _excess(ranked, found._replace(leniency=v), 0.12), 1.6, 1)
-    )
-    found = found._replace(tail=_solve(lambda v: _excess(tables, found._replace(tail=v), 0.02), 0.3, 5))
-    for_score, for_residual = found._replace(residual_drift=_NEVER), found._replace(score_drift=_NEVER)
-    return found._replace(
-        score_drift=_solve(lambda v: _excess(drifting, for_score._replace(score_drift=v), 0.1) + 0.05, 0, 20),
-        residual_drift=_solve(
-            lambda v: _excess(drifting, for_residual._replace(residual_drift=v), 0.1) + 0.05, 0, 20
-        ),
-    )._asdict()
+    found = {"leniency": 1.0, "tail": 1.0, "score_drift": _NEVER, "residual_drift": _NEVER}
+    found["leniency"] = _solve(lambda v: _alarms(ranked, found | {"leniency": v}, 0.12) > 0.12, 1.6, 1)
+    found["tail"] = _solve(lambda v: _alarms(tables, found | {"tail": v}, 0.02) > 0.02, 0.3, 5)
+
+    def allowance(name: str) -> float:
+        """With the other test silenced, this one may raise half of the alarms."""
+        return _solve(lambda v: _alarms(drifting, found | {name: v}, 0.1) > 0.1 / 2, 0, 20)
+
+    return found | {name: allowance(name) for name in ("score_drift", "residual_drift")}
 
 
 def _table_trial(bundle: Bundle, rng: Generator) -> Trial:
@@ -68,15 +65,15 @@ def _trial(bundle: Bundle, x: Floats, q: Floats) -> Trial:
     return Trial(held_out_evidence(x, learn), drift(x), learn(x).evidence(q))
 
 
-def _excess(trials: Sequence[Trial], calibration: Calibration, rate: float) -> float:
-    """The share of new rows that raise an alarm, less the rate asked for."""
-    p = [Alarm(trial.held_out, trial.drift, calibration).p_values(trial.new) for trial in trials]
-    return float(np.mean(np.array(p) <= rate)) - rate
+def _alarms(trials: Sequence[Trial], numbers: dict[str, float], rate: float) -> float:
+    """The share of new rows that raise an alarm when `rate` is asked for."""
+    p = [Alarm(trial.held_out, trial.drift, Calibration(**numbers)).p_values(trial.new) for trial in trials]
+    return float(np.mean(np.array(p) <= rate))
 
 
-def _solve(excess: Callable[[float], float], loose: float, strict: float) -> float:
-    """Bisects for the value at which there is no excess, between one with more alarms and one with fewer."""
+def _solve(too_many: Callable[[float], bool], loose: float, strict: float) -> float:
+    """Bisects, between a value that gives more alarms and one that gives fewer."""
     for _ in range(7):
         middle = (loose + strict) / 2
-        loose, strict = (middle, strict) if excess(middle) > 0 else (loose, middle)
+        loose, strict = (middle, strict) if too_many(middle) else (loose, middle)
     return round(strict, 3)

@@ -7,7 +7,10 @@ from fewtab.arrays import Floats
 
 
 def generate_log(rng: Generator, sensors: int, rows: int) -> Floats:
-    """Sensors that follow a few hidden loads, which cycle, wander or switch, and drift by themselves."""
+    """Sensors that follow a few hidden loads, which cycle or wander, and drift by themselves.
+
+    No new operating mode ever starts: that is for a detector to report.
+    """
     pace = _log_uniform(rng, 5, 1000)
     loads = np.column_stack([_load(rng, rows, pace) for _ in range(rng.integers(1, 4))])
     weights = rng.normal(size=(loads.shape[1], sensors)) * (rng.random(sensors) < 0.8)
@@ -19,13 +22,11 @@ def generate_log(rng: Generator, sensors: int, rows: int) -> Floats:
 
 
 def _load(rng: Generator, rows: int, pace: float) -> Floats:
-    time, kind = np.arange(rows), rng.random()
-    if kind < 0.4:
-        return np.sqrt(2) * np.sin(2 * np.pi * (time / pace * rng.uniform(0.3, 1) + rng.random()))
-    if kind < 0.8:
+    if rng.random() < 0.5:
         return _wandering(rng, rows, np.array([pace]))[:, 0]
-    levels = rng.normal(size=rng.integers(2, 6))
-    return rng.choice(levels, rows + 1)[np.cumsum(rng.random(rows) < 1 / pace)]
+    cycles = np.arange(rows) / pace * rng.uniform(0.3, 1) + rng.random()
+    wave: Floats = np.sqrt(2) * np.sin(2 * np.pi * cycles)
+    return wave
 
 
 def _wandering(rng: Generator, rows: int, memories: Floats) -> Floats:

@@ -16,9 +16,6 @@ LEAST_ROWS = 5  # fewer healthy rows give no p-value below what their ranks can
 _MOST_HELD_OUT = 500  # of each block
 _MOST_FOR_RESIDUAL, _FOR_NEW_FAULTS = 0.5, 0.3  # shares of the false-alarm rate
 
-Statistic = Callable[[Evidence], Floats]
-_Test = tuple[Statistic, float, Threshold]
-
 
 def held_out_evidence(x: Floats, learn: Callable[[Floats], Scorer]) -> Evidence:
     """Each block of the healthy rows, scored by a refit on the others."""
@@ -41,19 +38,17 @@ class Alarm:
         def largest_residual(evidence: Evidence) -> Floats:
             return surprise((evidence.residuals / usual).max(1)) / 2
 
-        def test(statistic: Statistic, share: float, allowance: float) -> list[_Test]:
-            return (
-                [(statistic, share, Threshold(statistic(held_out), calibration, allowance * drift))]
-                if share
-                else []
-            )
-
         for_residual = min(drift, _MOST_FOR_RESIDUAL)
         for_novelty = (1 - for_residual) * _FOR_NEW_FAULTS * bool(held_out.likeness.any())
+        tests: list[tuple[Callable[[Evidence], Floats], float, float]] = [
+            (attrgetter("score"), 1 - for_residual - for_novelty, calibration.score_drift),
+            (attrgetter("novelty"), for_novelty, calibration.score_drift),
+            (largest_residual, for_residual, calibration.residual_drift),
+        ]
         self._tests = [
-            *test(attrgetter("score"), 1 - for_residual - for_novelty, calibration.score_drift),
-            *test(attrgetter("novelty"), for_novelty, calibration.score_drift),
-            *test(largest_residual, for_residual, calibration.residual_drift),
+            (statistic, share, Threshold(statistic(held_out), calibration, allowance * drift))
+            for statistic, share, allowance in tests
+            if share
         ]
         rows = len(held_out.novelty)
         self._least_p = 0 if rows >= LEAST_ROWS else 1 / (rows + 1)

@@ -16,11 +16,8 @@ class Cloud:
     """Works on deviations: standardised sensors, with gaps filled and the context's linear effect removed."""
 
     def __init__(self, x: Floats, sensors: Bools) -> None:
-        self._scale, self._sensors, self._context = (
-            Scale(x),
-            np.flatnonzero(sensors),
-            np.flatnonzero(~sensors),
-        )
+        self._scale = Scale(x)
+        self._sensors, self._context = np.flatnonzero(sensors), np.flatnonzero(~sensors)
         self._learn_constants(x[:, sensors])
         z = self._scale.standardise(x)
         if np.isnan(z).any():

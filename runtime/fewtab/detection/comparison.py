@@ -80,9 +80,7 @@ def compare(
             skipped[name] = f"it needs {rows} healthy rows, then {_LEAST_SCORED} healthy and as many faulty"
     if not machines:
         reasons = "; ".join(f"{name}: {reason}" for name, reason in list(skipped.items())[:3])
-        raise InputError(
-            f"No log can be scored ({reasons}). Check the column '{label}', or learn from fewer."
-        )
+        raise InputError(f"No log can be scored ({reasons}). Check '{label}', or learn from fewer rows.")
     return Comparison([str(model or "default") for model in models], machines, skipped)
 
 
@@ -109,9 +107,8 @@ def _figures(bundle: Bundle, log: Columns, label: str, chosen: list[Window], set
         healthy, faulty = (detector.explain(sensors.take(rows)) for rows in (window.healthy, window.faulty))
         results.append([auroc(healthy.score, faulty.score), healthy.anomaly.mean(), faulty.anomaly.mean()])
     area, false_alarms, caught = np.mean(results, 0).tolist()
-    return Figures(
-        area, false_alarms, caught, table_digest(log) in bundle.manifest.get("training_tables", ())
-    )
+    trained_on = table_digest(log) in bundle.manifest.get("training_tables", ())
+    return Figures(area, false_alarms, caught, trained_on)
 
 
 def auroc(healthy: Floats, faulty: Floats) -> float:
@@ -124,9 +121,7 @@ def mean_with_interval(values: Floats) -> tuple[float, float, float]:
     mean, degrees = float(values.mean()), len(values) - 1
     if not degrees:
         return mean, -np.inf, np.inf
-    angles = np.linspace(
-        0, np.pi / 2, 20_000
-    )  # t = sqrt(degrees) tan(angle), whose density is a power of cos
+    angles = np.linspace(0, np.pi / 2, 20_000)  # t = sqrt(degrees) tan(angle)
     mass = np.cumsum(np.cos(angles) ** (degrees - 1))
     half = float(np.tan(np.interp(0.95 * mass[-1], mass, angles)) * values.std())
     return mean, mean - half, mean + half

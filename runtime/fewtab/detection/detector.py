@@ -10,7 +10,7 @@ from fewtab.bundle import Model
 from fewtab.detection.alarm import LEAST_ROWS, Alarm, held_out_evidence
 from fewtab.detection.blocks import drift
 from fewtab.detection.explanation import Explanation
-from fewtab.detection.roles import is_faulty, sensor_mask
+from fewtab.detection.roles import clock_mask, is_faulty, sensor_mask
 from fewtab.detection.score import Evidence, Scorer
 from fewtab.detection.sensors import Sensors
 from fewtab.detection.threshold import Calibration
@@ -58,14 +58,12 @@ class Detector(Estimator):
 
     def _learn(self) -> None:
         self._checked_rate()
-        sensors = Sensors(self.schema_, sensor_mask(self.schema_, self.context, self.use))
+        sensors = self._choose_sensors()
         self._sensors, self.sensors_, self.faulty_ = sensors, sensors.names, self._faulty_rows()
         x = sensors.attributes(self.support_.x)
         healthy, faults = x[~self.faulty_], x[self.faulty_]
         if len(healthy) < LEAST_ROWS:
-            advice = (
-                f"{len(healthy)} healthy row(s) are too few to raise an alarm. Give at least {LEAST_ROWS}."
-            )
+            advice = f"{len(healthy)} healthy row(s) are too few for alarms. Give {LEAST_ROWS} or more."
             warnings.warn(advice, Notice, stacklevel=4)
 
         def learn(rows: Floats) -> Scorer:
@@ -75,20 +73,26 @@ class Detector(Estimator):
         self._alarm = Alarm(held_out, self.drift_, Calibration(**self.bundle_.manifest["calibration"]))
         self._scorer = learn(healthy)
 
+    def _choose_sensors(self) -> Sensors:
+        is_sensor = sensor_mask(self.schema_, self.context, self.use)
+        clocks = is_sensor & clock_mask(self.support_, self.use)
+        for clock in np.flatnonzero(clocks):
+            name = self.schema_.names[clock]
+            advice = f"'{name}' counts time or rows and is left out. If it is a sensor, name it in use=."
+            warnings.warn(advice, Notice, stacklevel=5)
+        return Sensors(self.schema_, is_sensor & ~clocks, clocks)
+
     def _checked_rate(self) -> float:
         rate = self.false_alarm_rate
         if not isinstance(rate, int | float | np.floating) or not 0 < rate < 1:
-            raise InputError(
-                f"false_alarm_rate is {rate!r}. It must lie between 0 and 1, as 0.01 does for 1%."
-            )
+            raise InputError(f"false_alarm_rate is {rate!r}. It must lie between 0 and 1: 0.01 is 1%.")
         return rate
 
     def _faulty_rows(self) -> Bools:
         if len(self.responses_.names) > 1:
             raise InputError(f"y has {len(self.responses_.names)} columns. A detector takes one, of labels.")
-        faulty: Bools = (
-            self.responses_.cells[0] == 1 if self.responses_.names else np.zeros(len(self.support_.x), bool)
-        )
+        (marks,) = self.responses_.cells or [np.zeros(len(self.support_.x))]
+        faulty: Bools = marks == 1  # rows that were added without y have gaps
         if faulty.all():
             raise InputError(
                 "Every row is labelled as a fault, and a detector learns from healthy ones. "

@@ -1,6 +1,7 @@
 """A detector's verdict on some rows, and its reasons."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,12 @@ class Explanation:
 
     def blamed(self, row: int) -> list[int]:
         """The positions in `sensors` of the few with most of a row's score, largest first."""
-        share = self.share[row]
-        largest = np.argsort(-share, kind="stable")[:_MOST_BLAMED]
-        return [int(sensor) for sensor in largest if share[sensor] > share.max() / 3]
+        return [sensor for sensor in self._leading[row] if sensor >= 0]
+
+    @cached_property
+    def _leading(self) -> list[list[int]]:
+        """The largest shares' sensors, with -1 for those under a third of the largest."""
+        order = np.argsort(-self.share, kind="stable")[:, :_MOST_BLAMED]
+        shares = np.take_along_axis(self.share, order, 1)
+        leading: list[list[int]] = np.where(shares > shares[:, :1] / 3, order, -1).tolist()
+        return leading

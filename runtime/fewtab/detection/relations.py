@@ -14,7 +14,7 @@ _PARTNERS, _GROUP = 8, 4
 
 
 class Relations:
-    """Predicts the columns `watched` of `x` (N, I). Those with one owner, a category's, never see each other."""
+    """Predicts the columns `watched` of `x` (N, I). Those with one of `owners` never see each other."""
 
     def __init__(
         self, bundle: Bundle, x: Floats, watched: Indices, owners: Indices | None = None, most_rows: int = 256
@@ -31,7 +31,7 @@ class Relations:
             self._tasks.append((inputs, task))
 
     def expect(self, q: Floats) -> tuple[Floats, Floats]:
-        """The mean and the Student-t spread in raw units, each (M, watched). No scale gives a spread of inf."""
+        """The mean and the Student-t spread in raw units, each (M, watched). A constant's spread is inf."""
         means, spreads = zip(*(task.distribution(q[:, inputs]) for inputs, task in self._tasks), strict=True)
         return np.concatenate(means, 1), np.concatenate(spreads, 1)
 

@@ -7,12 +7,17 @@ import numpy as np
 from fewtab.arrays import Array, Bools
 from fewtab.errors import InputError
 from fewtab.names import fold
-from fewtab.schema import Chosen, Schema, column_positions
+from fewtab.schema import Chosen, Column, Schema, Support, column_positions
 
 _HEALTHY = {"normal", "ok", "healthy", "good", "nominal", "none", "no", "false", "no fault", "fault free"}
 _ANSWER_KEY = re.compile(
     r"((is|has|true) ?)?(label|anomaly|anomalous|fault|faulty|failure|outlier|attack|ground ?truth)s?"
     r"( ?(label|flag|type|kind|class|name|code|id|number))?"
+)
+_CLOCK = re.compile(
+    r"(unix ?|elapsed ?)?(time|time ?stamp|date|date ?time|ts|epoch|elapsed|seconds"
+    r"|index|row|sample|id|unnamed: 0)"
+    r"( ?[(\[]?(s|sec|ms|us|ns|min|h|utc|no|number)[)\]]?)?"
 )
 
 
@@ -28,8 +33,8 @@ def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
         if position not in chosen and _ANSWER_KEY.fullmatch(_words(names[position])):
             raise InputError(
                 f"The column '{names[position]}' looks like an answer key. If it marks faults, pass it as y "
-                "(--label) and not in X. Otherwise name it in ignore= (--ignore), or in use= (--use) if it is "
-                "a sensor."
+                "(--label) and not in X. Otherwise name it in ignore= (--ignore), or in use= (--use) if it "
+                "is a sensor."
             )
     sensors = np.array([position not in given for position in schema.positions])
     if not sensors.any():
@@ -37,6 +42,21 @@ def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
             "Every column is context, so there is no sensor to watch. Leave one out of context=."
         )
     return sensors
+
+
+def clock_mask(support: Support, use: Chosen) -> Bools:
+    """Which of `schema.names` are named like a time or a row number, and only rise: every later row is new."""
+    schema = support.schema
+    chosen = column_positions(use, [column.name for column in schema.columns], "The support", "")
+
+    def is_clock(column: Column, position: int) -> bool:
+        if column.kind != "number" or position in chosen or not _CLOCK.fullmatch(_words(column.name)):
+            return False
+        values = np.asarray(support.cells[position])
+        steps = np.diff(values[~np.isnan(values)])
+        return bool(steps.any() and steps.min() >= 0)
+
+    return np.array(list(map(is_clock, schema.used, schema.positions)))
 
 
 def is_faulty(labels: Array) -> Bools:

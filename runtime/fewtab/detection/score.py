@@ -65,9 +65,7 @@ class Scorer:
             tame[:, self._watched] = np.where(overshoot[wild] > _WILD, np.nan, tame[:, self._watched])
             mean[wild], spread[wild] = self._relations.expect(tame)
         offsets, whitener = self._cloud.neighbours.offsets(deviations), self._cloud.whitener
-        pull = (offsets @ whitener.T) ** 2 / np.vecdot(
-            whitener, whitener
-        )  # what moving one sensor would save
+        pull = (offsets @ whitener.T) ** 2 / np.vecdot(whitener, whitener)  # the gain from moving one sensor
         parts = (
             surprise(self._residuals(q, mean, spread)) / len(self._watched)
             + shares(pull) * _distance_part((offsets**2).mean(1))[:, None]
@@ -78,11 +76,9 @@ class Scorer:
     def _residuals(self, q: Floats, mean: Floats, spread: Floats) -> Floats:
         readings = q[:, self._watched]
         with np.errstate(over="ignore", invalid="ignore"):
-            residuals = np.fmax(
-                np.abs(readings - mean) / spread, self._cloud.moves(readings)
-            )  # a gap gives 0
-        capped: Floats = np.minimum(residuals, _LARGEST)
-        return capped
+            errors = np.minimum(np.abs(readings - mean) / spread, _LARGEST)
+        residuals: Floats = np.fmax(errors, self._cloud.moves(readings))  # a gap gives 0
+        return residuals
 
     def _deviations(self, q: Floats) -> Floats:
         return self._cloud.deviations(q) + self._cloud.moves(q[:, self._watched])

@@ -14,7 +14,9 @@ from fewtab.schema import Schema, as_frame
 class Sensors:
     """The attributes are the schema's, and one more for each categorical sensor: 'none of those seen'."""
 
-    def __init__(self, schema: Schema, is_sensor: Bools) -> None:
+    def __init__(self, schema: Schema, is_sensor: Bools, left_out: Bools) -> None:
+        if not is_sensor.any():
+            raise InputError("The support has no sensor to watch: every column is context or a clock.")
         if len(schema.owners) > MAX_DETECTOR_COLUMNS:
             raise InputError(
                 f"The support has {len(schema.owners):,} columns, counting each category, and a detector's "
@@ -25,9 +27,11 @@ class Sensors:
         self.names = [schema.names[sensor] for sensor in self._sensors]
         self.owners = np.concatenate([schema.owners, np.array(self._categorical, np.intp)])
         self.watched: Bools = is_sensor[self.owners]
+        self._left_out = left_out[schema.owners] if left_out.any() else None
 
     def attributes(self, x: Floats) -> Floats:
-        """From the schema's matrix."""
+        """From the schema's matrix. What is left out becomes constant context, which counts for nothing."""
+        x = x if self._left_out is None else np.where(self._left_out, 0.0, x)
         unseen = [1 - x[:, self._schema.owners == sensor].sum(1) for sensor in self._categorical]
         return np.column_stack([x, *unseen]) if unseen else x
 

@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
 
 
 class Threshold:
-    """Ranks as far as they reach. Beyond them an exponential tail, whose uncertain scale is integrated out."""
+    """Ranks as far as they reach; then an exponential tail, whose uncertain scale is integrated out."""
 
     def __init__(self, held_out: Floats, calibration: Calibration, allowance: float = 0.0) -> None:
         highest, count = np.sort(held_out)[::-1], len(held_out)
