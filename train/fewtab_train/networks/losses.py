@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from fewtab.student import DEGREES
+from fewtab.student import DEGREES, half_width
 from fewtab_train.batch import Batch
 
 
@@ -16,6 +16,13 @@ def student_surprise(mean: Tensor, spread: Tensor, batch: Batch) -> Tensor:
     """The negative log-likelihood of a Student-t, up to a constant."""
     tail = torch.log1p(((batch.truth - mean) / spread).square() / DEGREES)
     return _over_queries(spread.log() + (DEGREES + 1) / 2 * tail, batch)
+
+
+def miscoverage(mean: Tensor, spread: Tensor, batch: Batch, coverage: float = 0.9) -> Tensor:
+    """The pinball loss of the log half-width, which is least when intervals hold `coverage` of the truths."""
+    half = half_width(coverage) * spread
+    missed_by = ((batch.truth - mean).abs() / half).clamp(min=1).log()
+    return _over_queries(half.log() + missed_by / (1 - coverage), batch)
 
 
 def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:

@@ -14,11 +14,11 @@ from fewtab_train.networks.kernel.process import solve
 from fewtab_train.networks.kernel.settings import SettingsReader
 from fewtab_train.networks.kernel.summary import summarise
 from fewtab_train.networks.kernel.tokens import Attention, CellRound, Embedding, apart
-from fewtab_train.networks.losses import cross_entropy, squared_error, student_surprise
+from fewtab_train.networks.losses import cross_entropy, miscoverage, squared_error, student_surprise
 
 _SOLVED = 0.15  # errors well below this share of the variance are left to the likelihood
 _EPISODES_A_TABLE = 10
-_ERROR_WEIGHT, _SURPRISE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.45, 3.0
+_ERROR_WEIGHT, _SURPRISE_WEIGHT, _COVERAGE_WEIGHT, _CLASS_WEIGHT = 1.3, 0.45, 0.1, 3.0
 
 
 class KernelNetwork(Network):
@@ -53,12 +53,13 @@ class KernelNetwork(Network):
         outputs = self(batch.support, batch.queries)
         if batch.categorical:
             return _CLASS_WEIGHT * cross_entropy(outputs["logits"], batch).mean()
-        error = _error_loss(squared_error(outputs["mean"], batch))
-        surprise = student_surprise(outputs["mean"], outputs["spread"], batch)
-        scored = batch.truth_mask.amax(-1)
-        return ((_ERROR_WEIGHT * error + _SURPRISE_WEIGHT * surprise) * scored).sum() / scored.sum().clamp(
-            min=1
+        mean, spread, scored = outputs["mean"], outputs["spread"], batch.truth_mask.amax(-1)
+        losses = (
+            _ERROR_WEIGHT * _error_loss(squared_error(mean, batch))
+            + _SURPRISE_WEIGHT * student_surprise(mean, spread, batch)
+            + _COVERAGE_WEIGHT * miscoverage(mean.detach(), spread, batch)
         )
+        return (losses * scored).sum() / scored.sum().clamp(min=1)
 
 
 def _error_loss(error: Tensor) -> Tensor:

@@ -13,14 +13,14 @@ from fewtab_train.networks.kernel.settings import Warp, positive
 from fewtab_train.networks.kernel.summary import Summary, extremes
 from fewtab_train.networks.kernel.tokens import quiet_layer
 
-_NEARLY_PLANAR = 0.05  # below this error, far intervals are wide enough to hold the plane's answer
+_NEARLY_PLANAR = 0.1  # below this error, far intervals are wide enough to hold the plane's answer
 
 
 class Predictor(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.reach = quiet_layer(
-            2 * width, [-0.5, -3.0]
+            2 * width, [-0.5, -2.0]
         )  # logs of an attribute's margin, and of the doubt past it
         self.task = nn.Linear(width, hidden)
         self.target = nn.Linear(2, hidden, bias=False)
@@ -43,7 +43,8 @@ class Predictor(nn.Module):
         mean, spread = self._corrected(
             state, mean, (variance + state["gap_cost"] @ q_gaps + state["noise"]).sqrt()
         )
-        doubtful = (spread * spread + state["beyond_cost"] @ (beyond * beyond)).sqrt()
+        doubt = state["beyond_cost"] @ beyond.abs() + state["slope_cost"] @ (beyond * beyond)
+        doubtful = (spread * spread + doubt).sqrt()
         return {"mean": mean, "spread": doubtful, "logits": 3 * mean / doubtful}
 
     def _range_state(self, fit: Fit, summary: Summary, tokens: Tensor) -> Tensors:
@@ -61,7 +62,8 @@ class Predictor(nn.Module):
             "ceiling": highest.clamp(min=0) * (1 + margin),
             "trust": plane.exact,
             "may_shift": unfollowed,
-            "beyond_cost": (doubt * summary.share * unfollowed + nearly_planar * slope_left_out).mT,
+            "beyond_cost": (doubt * summary.share * unfollowed).mT,
+            "slope_cost": (nearly_planar * slope_left_out).mT,
             "gap_cost": fit.settings.gap_cost,
             "noise": fit.settings.noise.float(),
         }
