@@ -1,0 +1,94 @@
+"""Every estimator from tiny to large inputs, beside ExtraTrees or nearest neighbours: python -m benchmarks.scale"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.neighbors import LocalOutlierFactor
+from threadpoolctl import threadpool_limits
+
+import fewtab
+from benchmarks.speed import seconds
+from benchmarks.tables import markdown
+from fewtab.arrays import Array
+
+
+class Case(NamedTuple):
+    rows: int
+    columns: int
+    outputs: int = 1  # responses, or classes
+    queries: int = 2000
+
+
+SHAPES = [
+    Case(5, 1),
+    Case(20, 8, queries=1_000_000),
+    Case(20, 200),
+    Case(256, 8),
+    Case(256, 200),
+    Case(5000, 8),
+]
+CASES = {
+    "Regressor": [*SHAPES, Case(5000, 200), Case(20, 8, 25), Case(256, 8, 25)],
+    "Classifier": [*(case._replace(outputs=2) for case in SHAPES), Case(50, 8, 25), Case(5000, 200, 25)],
+    "Detector": [
+        Case(5, 2),
+        Case(20, 8),
+        Case(256, 8),
+        Case(5000, 8),
+        Case(80, 100, queries=200),
+        Case(5000, 200, queries=200),
+    ],
+}
+PEERS: dict[str, Callable[[], Any]] = {
+    "Regressor": ExtraTreesRegressor,
+    "Classifier": ExtraTreesClassifier,
+    "Detector": lambda: LocalOutlierFactor(4, novelty=True),
+}
+
+
+def responses(estimator: str, x: Array, outputs: int) -> Array | None:
+    signal = np.sin(x[:, :3].sum(1, keepdims=True) + np.arange(outputs))
+    if estimator == "Classifier":
+        codes: Array = signal[:, 0].argsort().argsort() * outputs // len(x)
+        return codes
+    return None if estimator == "Detector" else signal.squeeze()
+
+
+def measure(make: Callable[[], Any], x: Array, y: Array | None, q: Array) -> list[float]:
+    """Milliseconds to fit, and microseconds for one row and for each row of a batch."""
+    fitted = make()
+    fit = seconds(lambda: fitted.fit(x, y), 0.1)
+    one, batch = seconds(lambda: fitted.predict(q[:1]), 0.1), seconds(lambda: fitted.predict(q), 0.1)
+    return [1e3 * fit, 1e6 * one, 1e6 * batch / len(q)]
+
+
+def lines(estimator: str) -> Iterator[list[object]]:
+    rng = np.random.default_rng(0)
+    for case in CASES[estimator]:
+        x, q = (rng.normal(size=(rows, case.columns)) for rows in (case.rows, case.queries))
+        y = responses(estimator, x, case.outputs)
+        pairs = zip(
+            measure(getattr(fewtab, estimator), x, y, q), measure(PEERS[estimator], x, y, q), strict=True
+        )
+        yield [estimator, *case, *(" / ".join(f"{float(f'{t:.2g}'):,g}" for t in pair) for pair in pairs)]
+
+
+def main() -> None:
+    header = [
+        "fewtab / peer",
+        "Rows",
+        "Columns",
+        "Outputs",
+        "Queries",
+        "Fit, ms",
+        "One row, µs",
+        "Batch, µs a row",
+    ]
+    with threadpool_limits(1):
+        print(markdown(header, (line for estimator in CASES for line in lines(estimator))))
+
+
+if __name__ == "__main__":
+    main()
