@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from fewtab.bundle import open_bundle
 from fewtab.cli.console import check_output, counted, listed, tell
 from fewtab.cli.writers import write_record
 from fewtab.errors import InputError
@@ -86,6 +87,7 @@ class Watch:
         settings = self.watching | self.choices | {"context": self.context, "learn": self.learn}
         given: dict[str, Any] = {name: value for name, value in settings.items() if value}
         if not (self.state and self.state.exists()):
+            open_bundle(self.model).require("detect")
             return Monitor(self.model, **given)
         monitor = load_monitor(self.state, self.model)
         before = plain_settings(monitor)

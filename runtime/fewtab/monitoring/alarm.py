@@ -8,9 +8,9 @@ from fewtab.arrays import Bools, Floats, Indices
 from fewtab.monitoring.chart import LEVEL, RELATION, ROUGHNESS
 
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
-RELAPSE = 40  # an alarm that returns within this many readings then waits out pauses of that kind
+RELAPSE = 30  # an alarm that returns within this many readings then waits out pauses of that kind
 ONSET = 8  # readings that make up the first row of a signature
-ALIKE = 0.8  # the cosine from which two signatures are of one fault
+ALIKE = 0.88  # the cosine from which two signatures are of one fault
 FAINT = 3.0  # a kind of channel with this much evidence has half a say in a signature
 CAUSES = ("shift", "broken relation", "spike or noise", "stuck")
 
@@ -25,7 +25,7 @@ class Debounce:
     def step(self, evidence: bool) -> bool:
         if evidence:
             if not self.on:
-                self.troubled, self.pause = 0, 2 * self.quiet if self.quiet < RELAPSE else 0
+                self.troubled, self.pause = 0, self.quiet + MOST_HOLD if self.quiet < RELAPSE else 0
             self.on, self.troubled, self.quiet = True, self.troubled + 1, 0
         elif self.on or self.quiet < RELAPSE:
             self.quiet += 1

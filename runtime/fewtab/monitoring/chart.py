@@ -68,11 +68,14 @@ class Chart:
         return np.fabs(self._excess)
 
     def _forget_ended_faults(self, size: Floats) -> Floats:
-        """Restart a slow average from the faster one, once that is clearly nearer to normal."""
+        """Restart the slow averages from a faster one, once that is clearly nearer to normal."""
         for scale in range(1, len(RATES)):
             ended = size[scale] - size[scale - 1] > self._held[scale - 1]
             if np.count_nonzero(ended):
-                self.averages[scale:, ended] = self.averages[scale - 1, ended]
+                faster = self.averages[scale - 1]
+                if scale == 1:  # one ordinary reading is no average: its noise would raise the slow ones
+                    faster = faster - self._excess[0] * (size[0] < self._held[0])
+                self.averages[scale:, ended] = faster[ended]
                 size = self._measure()
         return size
 

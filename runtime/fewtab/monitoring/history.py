@@ -18,11 +18,14 @@ from fewtab.monitoring.events import Journal, Record
 from fewtab.monitoring.habits import Habits
 from fewtab.monitoring.intake import Gate, clock_column, counting_columns, seconds_of
 from fewtab.monitoring.judge import Judge
+from fewtab.monitoring.learner import read_amount
 from fewtab.monitoring.mode import Setup
 from fewtab.monitoring.modes import Modes
 from fewtab.monitoring.rows import LEAST_ROWS, most_rows, thin, with_breaks, without_glitches
+from fewtab.names import fold
 from fewtab.schema import (
     Choices,
+    Column,
     Frame,
     Schema,
     Support,
@@ -73,7 +76,7 @@ def learn_history(
     X: Any, y: Any, settings: Mapping[str, Any], times: Sequence[float | None] | None = None
 ) -> tuple[Learned, Floats, Habits]:
     """Also gives the rows to keep. With `times`, X is what a `Learner` gathered while the machine ran."""
-    check_limits(settings)
+    _check_limits(settings)
     frame, gate = as_frame(X), Gate(settings["only_when"])
     clock = clock_column(frame, settings["time"])
     support = Support.learn(X, _choices(frame, settings, [*gate.columns(frame), *as_list(clock)]))
@@ -106,7 +109,17 @@ def make_judge(bundle: Bundle, learned: Learned, rows: Floats, habits: Habits, j
     return Judge(modes, habits, [schema.names[owner] for owner in schema.owners[sensors]], journal)
 
 
-def check_limits(settings: Mapping[str, Any]) -> None:
+def check_early(names: Sequence[str], settings: Mapping[str, Any]) -> None:
+    """What a stream's first reading already shows to be wrong, so that days of learning are not wasted."""
+    _check_limits(settings)
+    read_amount(settings["learn"])
+    named = {fold(name) for key in ("ignore", "context", "only_when") for name in as_list(settings[key])}
+    columns = [Column(name, "number") for name in names if fold(name) not in named]
+    if columns and not as_list(settings["use"]):
+        sensor_mask(Schema(columns, True, []), (), ())
+
+
+def _check_limits(settings: Mapping[str, Any]) -> None:
     for name in ("tolerance", "drift_limit"):
         if not isinstance(settings[name], Real) or not 0 < float(settings[name]) < np.inf:
             raise InputError(f"{name} is {settings[name]!r}. It must be a positive number.")

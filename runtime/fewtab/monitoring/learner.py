@@ -1,10 +1,11 @@
 """Gathering a stream's first readings, until there are enough to learn from."""
 
 import math
-from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from fewtab.errors import InputError
@@ -19,10 +20,18 @@ class LearningError(InputError):
     """The readings so far cannot be learned from, and further ones will not change that."""
 
 
+@contextmanager
+def fatal() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise LearningError(str(error)) from error
+
+
 def read_amount(learn: Amount) -> tuple[int, float]:
     """The rows and the seconds that learning needs."""
-    if not isinstance(learn, Integral) and not str(learn).isdigit():
-        return LEAST_ROWS, span_seconds(learn)  # type: ignore[arg-type]
+    if not str(learn).isdecimal():
+        return LEAST_ROWS, span_seconds(learn if isinstance(learn, timedelta) else str(learn))
     if int(str(learn)) < LEAST_ROWS:
         raise InputError(f"learn= (--learn) is {learn}. A monitor needs at least {LEAST_ROWS} rows.")
     return int(str(learn)), 0.0
@@ -44,6 +53,8 @@ class Learner:
         named = hasattr(row, "keys")
         cells = {str(key): _plain(cell) for key, cell in (dict(row).items() if named else enumerate(row))}
         self._check(cells, named)
+        for name in (name for name, cell in cells.items() if cell is not None):
+            self.numeric[name] = self.numeric.get(name, 0) + (-1 if isinstance(cells[name], str) else 1)
         if not self.seen // BLOCK % self.stride:
             self.rows.append(cells)
             self.times.append(time)
@@ -61,14 +72,11 @@ class Learner:
                 raise InputError(f"'{name}' is infinite.")
             if isinstance(cell, str) and self.numeric.get(name, 0) >= LEAST_ROWS:
                 raise InputError(f"'{name}' holds '{cell[:60]}', which is not a number.")
-        votes = Counter(self.numeric)
-        votes.update({name: -1 if isinstance(c, str) else 1 for name, c in cells.items() if c is not None})
-        self.numeric = dict(votes)
 
     def has(self, learn: Amount) -> bool:
         rows, seconds = read_amount(learn)
         if seconds and self.seen >= BLOCK and self.times.count(None) == len(self.times):
-            raise LearningError("The readings have no times, so learn= (--learn) must be a number of rows.")
+            raise InputError("The readings have no times, so learn= (--learn) must be a number of rows.")
         return self.seen >= rows and self.seconds >= seconds
 
     def table(self) -> list[Any]:

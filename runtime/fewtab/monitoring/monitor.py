@@ -9,10 +9,10 @@ from fewtab.errors import InputError
 from fewtab.monitoring import lessons, stored
 from fewtab.monitoring.clock import Clock, to_seconds
 from fewtab.monitoring.events import Journal, Record
-from fewtab.monitoring.history import Learned, learn_history, make_judge
+from fewtab.monitoring.history import Learned, check_early, learn_history, make_judge
 from fewtab.monitoring.intake import Gate, cell_of, clock_column
 from fewtab.monitoring.judge import Judge, Reading, State
-from fewtab.monitoring.learner import Amount, Learner, LearningError
+from fewtab.monitoring.learner import Amount, Learner, fatal
 from fewtab.parameters import Parameters
 from fewtab.schema import Chosen, Codes, as_frame
 
@@ -133,19 +133,23 @@ class Monitor(Parameters):
             self.journal.end(kind)
 
     def _gather(self, row: Any, now: float | None) -> Reading:
+        if not self.learner.seen:
+            with fatal():
+                check_early(as_frame([row]).names, self.get_params())
         self.learner.add(row, now)
         last = self.clock.last
         if not self._advance(now) and now is not None and last is not None:
             self.learner.seconds += max(now - last, 0.0)  # only time spent running counts
-        if self.learner.has(self.learn):
-            try:
-                history = learn_history(self.learner.table(), None, self.get_params(), self.learner.times)
-            except InputError as error:
-                raise LearningError(str(error)) from error
-            self.judge = make_judge(open_bundle(self.model), *history, self.journal)
-            self.learned, self.learner = history[0], Learner()
-            self.journal.note("learned", **self._what_was_learned())
+        with fatal():
+            if self.learner.has(self.learn):
+                self._finish_learning()
         return Reading(False, "learning", 0.0, [])
+
+    def _finish_learning(self) -> None:
+        history = learn_history(self.learner.table(), None, self.get_params(), self.learner.times)
+        self.judge = make_judge(open_bundle(self.model), *history, self.journal)
+        self.learned, self.learner = history[0], Learner()
+        self.journal.note("learned", **self._what_was_learned())
 
     def _report(self, reading: Reading) -> Reading:
         self.state = reading.state

@@ -31,11 +31,17 @@ def thin(rows: Floats, most: int) -> Floats:
 
 
 def without_glitches(rows: Floats) -> Floats:
-    """One wild reading, learned as normal, would blind the monitor to its sensor."""
+    """One wild reading would blind the monitor. A sensor that spikes by habit keeps its spikes."""
     cleaned = rows.copy()
     for column in cleaned.T:
         if len(present := column[~np.isnan(column)]):
             low, high = np.quantile(present, [0.01, 0.99], method="nearest")
-            if high > low:
-                column[(column < low - WILD * (high - low)) | (column > high + WILD * (high - low))] = np.nan
+            outside = np.maximum(low - column, column - high)
+            stray = outside > high - low
+            if (
+                high > low
+                and stray.sum() <= 2 + len(rows) // 1000
+                and (outside[stray] > WILD * (high - low)).all()
+            ):
+                column[stray] = np.nan
     return cleaned

@@ -13,7 +13,8 @@ from fewtab.monitoring.lines import root_mean_square
 RATES = np.array([[1], [1 / 4], [1 / 12], [1 / 36]])  # the newest reading's weight in each average
 WHITE = np.sqrt(RATES / (2 - RATES))  # the spread of each average under white noise
 SIGMAS = np.linspace(6.3, 5.2, len(RATES))[:, None]
-OVER_RECORD = 1.8  # a limit also clears the largest learned value by this factor, for heavy tails
+TAIL = 3.0  # a heavy tail is taken to reach this many times as far past the bulk as the largest learned value
+BULK = 1.7  # spreads
 HOLD = 0.52  # the share of its limit at which a raised channel is let go
 WANDER_ROWS = 75  # a channel needs many more independent stretches than this before its range is trusted
 MOST_WANDER = 8.0
@@ -32,7 +33,8 @@ def learn_thresholds(channels: Floats, skew: Floats, tolerance: float) -> Thresh
         averages[row + 1] = averages[row]
         advance(averages[row + 1], values)
     spread = np.maximum(root_mean_square(averages[1:]), WHITE)
-    plain = tolerance * np.maximum(SIGMAS * skew * spread, OVER_RECORD * np.abs(averages).max(0))
+    tail = BULK * spread + TAIL * (np.abs(averages).max(0) - BULK * spread)
+    plain = tolerance * np.maximum(SIGMAS * skew * spread, tail)
     memory = correlation_time(averages[1:, 0])
     wander = np.minimum(1 + (WANDER_ROWS * (memory - 1) + 5) / len(channels), MOST_WANDER)
     return Thresholds(plain * wander, plain * HOLD * wander**0.8, wander)

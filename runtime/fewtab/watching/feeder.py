@@ -34,7 +34,7 @@ class Feeder:
     def __init__(self, monitor: Monitor, source: Source, label: str | None) -> None:
         self._monitor, self._source, self._label = monitor, source, label
         self._checked = False
-        self._stamps = source.live and bool(read_amount(monitor.learn)[1])
+        self._stamps = read_amount(monitor.learn)[1] > 0 and source.live
 
     def judge(self, row: Row) -> Judged | None:
         if row.problem:

@@ -107,7 +107,7 @@ class Session:
     def _look_around(self) -> None:
         now = time.monotonic()
         silent = self.source.live and now - (self._arrivals.last or self._started) > self._patience()
-        if silent and (events := self.monitor.silence()):
+        if silent and (events := self.monitor.silence(time.time())):
             self._emit(events)
         if self.state and now >= self._lessons_due:
             self._lessons_due = now + POLL_SECONDS

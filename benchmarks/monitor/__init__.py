@@ -1,0 +1,1 @@
+"""Measurements of `Monitor`, behind the figures in docs/monitor.md."""
