@@ -2,6 +2,7 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 REFERENCE_TESTS = tests/runtime/test_reference_outputs.py tests/runtime/test_properties.py
+OLDEST = $(subst >=,==,$(shell grep '^dependencies' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*'))
 
 .PHONY: demo test lint format test-install test-oldest test-aarch64 clean
 
@@ -30,11 +31,12 @@ test-install:
 
 test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
-	.venv-oldest/bin/pip install --quiet --editable . pytest $$(sed -n 's/^dependencies = //p' pyproject.toml | tr -d '[]",' | sed 's/>=/==/g')
+	.venv-oldest/bin/pip install --quiet --editable . pytest $(OLDEST)
 	.venv-oldest/bin/pytest $(REFERENCE_TESTS)
 
+# The test left out starts a second Python, which would not be emulated.
 test-aarch64:
-	PYTHON=$(PYTHON) .ci/aarch64 $(REFERENCE_TESTS)
+	PYTHON=$(PYTHON) .ci/aarch64 $(REFERENCE_TESTS) -k "not opens_no_socket"
 
 clean:
 	rm -rf .venv .venv-* dist .mypy_cache .pytest_cache .ruff_cache

@@ -27,7 +27,7 @@ def export(run: str, output: Path) -> None:
     checkpoint = load_checkpoint(find_checkpoint(run))
     check_destination(output)
     if checkpoint["about"]["architecture"] in ARCHITECTURES:
-        tell(f"Exporting the weights of step {checkpoint['step']:,}.")
+        tell(f"Exporting the weights of step {checkpoint['step']:,}. This may take a minute.")
         export_few_shot(checkpoint, output)
     else:
         from fewtab_export.zero_shot import export_zero_shot

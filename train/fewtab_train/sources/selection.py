@@ -40,7 +40,7 @@ class Selection:
         )
         rows = columns if label is None else columns.take(~is_faulty(columns.labels(label)))
         if rows.rows < LEAST_ROWS:
-            kind = "rows" if label is None else "healthy rows"
+            kind = "rows" if label is None else f"healthy rows (0, 'normal' or empty in '{label}')"
             raise InputError(f"{columns.source} has {rows.rows} {kind}, and training needs {LEAST_ROWS}.")
         support = self._learn(_shortened(rows), target, label)
         used, values = support.schema.used, _codes(support)
