@@ -17,7 +17,7 @@ from fewtab_export.calibration_logs import generate_log
 from fewtab_train.generator import generate_table
 
 TABLES, LOGS = 240, 100
-_QUERIES, _LATER_ROWS = 80, 1000
+_QUERIES, _LATER_ROWS = 80, 2000
 _NEVER = 1e3  # an allowance that silences its test
 
 
@@ -40,8 +40,8 @@ def calibrate(bundle: Bundle) -> dict[str, float]:
     found["tail"] = _solve(lambda v: _alarms(tables, found | {"tail": v}, 0.02) > 0.02, 0.3, 5)
 
     def allowance(name: str) -> float:
-        """With the other test silenced, this one may raise half of the alarms."""
-        return _solve(lambda v: _alarms(drifting, found | {name: v}, 0.1) > 0.1 / 2, 0, 20)
+        """With the other test silenced. The two overlap, so each may raise 70% of the alarms."""
+        return _solve(lambda v: _alarms(drifting, found | {name: v}, 0.1) > 0.07, 0, 20)
 
     return found | {name: allowance(name) for name in ("score_drift", "residual_drift")}
 

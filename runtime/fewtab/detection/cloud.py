@@ -1,12 +1,14 @@
-"""Where the healthy rows lie: each sensor's range, and the distance to the nearest of them."""
+"""Where the healthy rows lie: their ranges and correlations, and the nearest of them."""
 
 import numpy as np
 
 from fewtab import gaps
 from fewtab.arrays import Bools, Floats
+from fewtab.detection.ranges import Ranges
 from fewtab.detection.sampling import representative_rows
 from fewtab.scaling import Scale
 
+NEAR = 0.02  # mean squared offsets below this count alike
 _MOST_NEIGHBOURS = 1024
 _RIDGE_ROWS = 0.3  # no direction has less variance than this over N
 _ROUNDING = 1e-14
@@ -28,8 +30,8 @@ class Cloud:
         self._slopes = self._leverage @ context.T @ z[:, sensors]
         self.whitener = np.linalg.cholesky(self._precision[np.ix_(sensors, sensors)])
         self.rows: Floats = z[:, sensors] - context @ self._slopes
-        self._low, self._high = self.rows.min(0), self.rows.max(0)
-        self._unit = np.where(self._scale.varies[sensors], self.rows.std(0), 1.0).clip(1 / len(z))
+        unit = np.where(self._scale.varies[sensors], self.rows.std(0), 1.0).clip(1 / len(z))
+        self.ranges = Ranges(self.rows, unit)
         self.neighbours = Neighbours(representative_rows(self.rows, _MOST_NEIGHBOURS), self.whitener)
 
     def _learn_constants(self, readings: Floats) -> None:
@@ -56,11 +58,6 @@ class Cloud:
         deviations: Floats = (z[:, self._sensors] - context @ self._slopes) / doubt[:, None]
         return deviations
 
-    def overshoot(self, deviations: Floats) -> Floats:
-        """How far each sensor lies outside the healthy range, in its standard deviations."""
-        beyond: Floats = np.maximum(np.maximum(deviations - self._high, self._low - deviations), 0)
-        return beyond / self._unit
-
 
 class Neighbours:
     """Some rows of deviations, searched by Mahalanobis distance."""
@@ -76,9 +73,3 @@ class Neighbours:
         closeness -= self._half_squares
         offsets: Floats = whitened - self._rows[closeness.argmax(1)]
         return offsets
-
-    def distances(self, deviations: Floats) -> Floats:
-        """The mean square of `offsets`."""
-        offsets = self.offsets(deviations)
-        distances: Floats = np.vecdot(offsets, offsets) / offsets.shape[1]
-        return distances

@@ -4,7 +4,7 @@ import numpy as np
 
 from fewtab.arrays import Floats
 from fewtab.bundle import Bundle
-from fewtab.detection.cloud import Cloud, Neighbours
+from fewtab.detection.cloud import NEAR, Cloud, Neighbours
 from fewtab.detection.sampling import representative_rows
 from fewtab.task import ClassificationTask
 
@@ -21,9 +21,10 @@ class KnownFaults:
         self._task = ClassificationTask(bundle, np.concatenate(classes), np.repeat([0, 1], self._counts), 2)
         self._neighbours = Neighbours(classes[1], cloud.whitener)
 
-    def likeness(self, deviations: Floats, healthy_distance: Floats) -> Floats:
+    def likeness(self, deviations: Floats, healthy_offsets: Floats) -> Floats:
         """An addition to the score. It is bounded and never negative, so other faults keep their scores."""
         healthy, faulty = (self._task.probabilities(deviations) / self._counts).T  # as if equally common
-        ratio = (self._neighbours.distances(deviations) + 0.02) / (healthy_distance + 0.02)
+        faulty_offsets = self._neighbours.offsets(deviations)
+        ratio = ((faulty_offsets**2).mean(1) + NEAR) / ((healthy_offsets**2).mean(1) + NEAR)
         likeness: Floats = _NETWORK_WEIGHT * faulty / (healthy + faulty) + _NEARNESS_WEIGHT / (1 + ratio**2)
         return likeness

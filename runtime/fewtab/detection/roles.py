@@ -11,7 +11,8 @@ from fewtab.schema import Chosen, Column, Schema, Support, column_positions
 
 _HEALTHY = {"normal", "ok", "healthy", "good", "nominal", "none", "no", "false", "no fault", "fault free"}
 _ANSWER_KEY = re.compile(
-    r"((is|has|true) ?)?(label|anomaly|anomalous|fault|faulty|failure|outlier|attack|ground ?truth)s?"
+    r"((is|has|true) ?)?(label|anomaly|anomalous|fault|faulty|failure|outlier|attack"
+    r"|change ?point|ground ?truth)s?"
     r"( ?(label|flag|type|kind|class|name|code|id|number))?"
 )
 _CLOCK = re.compile(
@@ -45,7 +46,7 @@ def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
 
 
 def clock_mask(support: Support, use: Chosen) -> Bools:
-    """Which of `schema.names` are named like a time or a row number, and only rise: every later row is new."""
+    """Which of `schema.names` are named like a time or a row number, and only rise, so never recur."""
     schema = support.schema
     chosen = column_positions(use, [column.name for column in schema.columns], "The support", "")
 

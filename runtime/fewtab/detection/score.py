@@ -7,14 +7,14 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.bundle import Bundle
-from fewtab.detection.cloud import Cloud
+from fewtab.detection.cloud import NEAR, Cloud
 from fewtab.detection.faults import KnownFaults
 from fewtab.detection.relations import Relations
 from fewtab.student import surprise
 
 _CHUNK = 512  # rows scored at once
-_NEAR = 0.02  # squared distances below this count alike
-_LEAST_OVERSHOOT = 0.02
+_CLEAR_BREAK = 6.0  # residuals well below this add nothing by themselves
+_LEAST_OVERSHOOT = 0.04
 _WILD = 2.0  # a reading so many standard deviations out of range is not used to explain the others
 _LARGEST = 1e300
 
@@ -29,62 +29,88 @@ class Evidence(NamedTuple):
         return self.novelty + self.likeness
 
 
-class Scorer:
-    """Novelty is the sum of three parts, each never negative, and logarithmic far out.
+class _Signs(NamedTuple):
+    """What is measured on each sensor of some rows. All are (M, sensors)."""
 
-    They are the network's mean surprise at the sensors, each given the other columns; the distance to the
-    nearest healthy row; and the overshoot of the healthy ranges.
+    deviations: Floats
+    residuals: Floats
+    offsets: Floats  # from the nearest healthy row, whitened
+    overshoot: Floats
+
+
+class Scorer:
+    """Novelty is the sum of four parts, each never negative, and logarithmic far out.
+
+    From the network's prediction of each sensor, given the other columns: the mean surprise, and the largest
+    residual of a tame sensor. From the healthy rows: the distance to the nearest, and the ranges' overshoot.
     """
 
     def __init__(self, bundle: Bundle, x: Floats, faults: Floats, sensors: Bools, owners: Indices) -> None:
         self._watched = np.flatnonzero(sensors)
         self._relations, self._cloud = Relations(bundle, x, self._watched, owners), Cloud(x, sensors)
         self._usual_overshoot = max(1 / len(x), _LEAST_OVERSHOOT)
-        self._faults = KnownFaults(bundle, self._cloud, self._deviations(faults)) if len(faults) else None
+        self._faults = None
+        if len(faults):
+            deviations = self._cloud.deviations(faults) + self._cloud.moves(faults[:, sensors])
+            self._faults = KnownFaults(bundle, self._cloud, deviations)
 
     def evidence(self, q: Floats) -> Evidence:
-        return Evidence(*_in_chunks(lambda rows: self._evidence(rows, *self._relations.expect(rows)), q))
+        return Evidence(*_in_chunks(lambda rows: self._evidence(self._measure(rows)[1]), q))
 
     def explain(self, q: Floats) -> tuple[Evidence, Floats, Floats]:
         """The evidence, and each sensor's expected value and part in its novelty, both (M, sensors)."""
         *evidence, expected, parts = _in_chunks(self._explain, q)
         return Evidence(*evidence), expected, parts
 
-    def _evidence(self, q: Floats, mean: Floats, spread: Floats) -> Evidence:
-        deviations, residuals = self._deviations(q), self._residuals(q, mean, spread)
-        distance, overshoot = self._cloud.neighbours.distances(deviations), self._cloud.overshoot(deviations)
-        novelty = surprise(residuals).mean(1) + _distance_part(distance) + self._overshoot_part(overshoot)
-        likeness = np.zeros(len(q)) if self._faults is None else self._faults.likeness(deviations, distance)
-        return Evidence(novelty, likeness, residuals)
+    def _measure(self, q: Floats) -> tuple[Floats, _Signs]:
+        readings, (mean, spread) = q[:, self._watched], self._relations.expect(q)
+        moves = self._cloud.moves(readings)
+        deviations = self._cloud.deviations(q) + moves
+        overshoot = self._cloud.ranges.overshoot(deviations) * ~np.isnan(readings)
+        residuals = _residuals(readings, mean, spread, moves)
+        return mean, _Signs(deviations, residuals, self._cloud.neighbours.offsets(deviations), overshoot)
+
+    def _novelty_parts(self, signs: _Signs) -> list[Floats]:
+        sensors = len(self._watched)
+        largest = (signs.residuals * self._cloud.ranges.tameness).max(1)
+        return [
+            surprise(signs.residuals).sum(1) / sensors,
+            1.5 * np.log(np.hypot(np.minimum(largest / _CLEAR_BREAK, 1e100) ** 2, 1)),
+            np.log1p(np.vecdot(signs.offsets, signs.offsets) / (sensors * NEAR)) / 2,
+            np.log1p(signs.overshoot.sum(1) / (sensors * self._usual_overshoot)),
+        ]
+
+    def _evidence(self, signs: _Signs) -> Evidence:
+        novelty = np.add.reduce(self._novelty_parts(signs))
+        if self._faults is None:
+            return Evidence(novelty, np.zeros(len(novelty)), signs.residuals)
+        return Evidence(novelty, self._faults.likeness(signs.deviations, signs.offsets), signs.residuals)
 
     def _explain(self, q: Floats) -> tuple[Floats, ...]:
-        deviations, (mean, spread) = self._deviations(q), self._relations.expect(q)
-        evidence, overshoot = self._evidence(q, mean, spread), self._cloud.overshoot(deviations)
-        if len(wild := np.flatnonzero(overshoot.max(1) > _WILD)):
-            tame = q[wild]
-            tame[:, self._watched] = np.where(overshoot[wild] > _WILD, np.nan, tame[:, self._watched])
-            mean[wild], spread[wild] = self._relations.expect(tame)
-        offsets, whitener = self._cloud.neighbours.offsets(deviations), self._cloud.whitener
-        pull = (offsets @ whitener.T) ** 2 / np.vecdot(whitener, whitener)  # the gain from moving one sensor
-        parts = (
-            surprise(self._residuals(q, mean, spread)) / len(self._watched)
-            + shares(pull) * _distance_part((offsets**2).mean(1))[:, None]
-            + shares(overshoot) * self._overshoot_part(overshoot)[:, None]
+        readings, (mean, signs) = q[:, self._watched], self._measure(q)
+        evidence, residuals = self._evidence(signs), signs.residuals.copy()
+        if len(wild := np.flatnonzero(signs.overshoot.max(1) > _WILD)):
+            sound = q[wild]
+            sound[:, self._watched] = np.where(signs.overshoot[wild] > _WILD, np.nan, readings[wild])
+            mean[wild], spread = self._relations.expect(sound)
+            residuals[wild] = _residuals(
+                readings[wild], mean[wild], spread, self._cloud.moves(readings[wild])
+            )
+        parts = self._sensor_parts(signs._replace(residuals=residuals))
+        return *evidence, mean, parts * ~np.isnan(readings)
+
+    def _sensor_parts(self, signs: _Signs) -> Floats:
+        """Each part of the novelty, shared out among the sensors by what they bring to it."""
+        whitener = self._cloud.whitener
+        brought = (
+            surprise(signs.residuals),
+            np.minimum(signs.residuals * self._cloud.ranges.tameness, 1e100) ** 2,
+            (signs.offsets @ whitener.T) ** 2 / np.vecdot(whitener, whitener),  # saved by moving each alone
+            signs.overshoot,
         )
-        return *evidence, mean, np.where(np.isnan(q[:, self._watched]), 0.0, parts)
-
-    def _residuals(self, q: Floats, mean: Floats, spread: Floats) -> Floats:
-        readings = q[:, self._watched]
-        with np.errstate(over="ignore", invalid="ignore"):
-            errors = np.minimum(np.abs(readings - mean) / spread, _LARGEST)
-        residuals: Floats = np.fmax(errors, self._cloud.moves(readings))  # a gap gives 0
-        return residuals
-
-    def _deviations(self, q: Floats) -> Floats:
-        return self._cloud.deviations(q) + self._cloud.moves(q[:, self._watched])
-
-    def _overshoot_part(self, overshoot: Floats) -> Floats:
-        return np.log1p(overshoot.mean(1) / self._usual_overshoot)
+        pairs = zip(self._novelty_parts(signs), brought, strict=True)
+        parts: Floats = np.add.reduce([part[:, None] * shares(amounts) for part, amounts in pairs])
+        return parts
 
 
 def shares(amounts: Floats) -> Floats:
@@ -93,8 +119,11 @@ def shares(amounts: Floats) -> Floats:
     return scaled
 
 
-def _distance_part(squared: Floats) -> Floats:
-    return np.log1p(squared / _NEAR) / 2
+def _residuals(readings: Floats, mean: Floats, spread: Floats, moves: Floats) -> Floats:
+    """A gap's is 0, and a constant's is its move."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        residuals: Floats = np.fmax(np.minimum(np.abs(readings - mean) / spread, _LARGEST), moves)
+    return residuals
 
 
 def _in_chunks(answer: Callable[[Floats], tuple[Floats, ...]], q: Floats) -> tuple[Floats, ...]:

@@ -1,0 +1,1 @@
+"""The detector's accuracy, false alarms, speed and gain from fleet training. See docs/anomalies.md."""
