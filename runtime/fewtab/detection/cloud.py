@@ -21,17 +21,17 @@ class Cloud:
         self._scale = Scale(x)
         self._sensors, self._context = np.flatnonzero(sensors), np.flatnonzero(~sensors)
         self._learn_constants(x[:, sensors])
-        z = self._scale.standardise(x)
-        if np.isnan(z).any():
-            z = gaps.fill(z[None], gaps.precision_of(z[None]))[0][0]
-        self._precision = np.linalg.inv((z.T @ z + _RIDGE_ROWS * np.eye(len(sensors))) / len(z))
+        z, missing, ridge = self._scale.standardise(x), np.isnan(x), np.full(len(sensors), _RIDGE_ROWS)
+        if missing.any():
+            (z,), (unsure,) = gaps.fill(z[None], gaps.precision_of(z[None]))
+            ridge += unsure.sum(0) * self._scale.varies
+        self._precision = np.linalg.inv((z.T @ z + np.diag(ridge)) / len(z))
         context = z[:, self._context]
-        self._leverage = np.linalg.inv(context.T @ context + _RIDGE_ROWS * np.eye(len(self._context)))
+        self._leverage = np.linalg.inv(context.T @ context + np.diag(ridge[self._context]))
         self._slopes = self._leverage @ context.T @ z[:, sensors]
         self.whitener = np.linalg.cholesky(self._precision[np.ix_(sensors, sensors)])
         self.rows: Floats = z[:, sensors] - context @ self._slopes
-        unit = np.where(self._scale.varies[sensors], self.rows.std(0), 1.0).clip(1 / len(z))
-        self.ranges = Ranges(self.rows, unit)
+        self.ranges = Ranges(np.where(missing[:, sensors], np.nan, self.rows), self._scale.varies[sensors])
         self.neighbours = Neighbours(representative_rows(self.rows, _MOST_NEIGHBOURS), self.whitener)
 
     def _learn_constants(self, readings: Floats) -> None:

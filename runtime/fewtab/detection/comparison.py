@@ -13,8 +13,9 @@ from fewtab.detection.roles import is_faulty
 from fewtab.detection.sampling import evenly_spaced
 from fewtab.digest import table_digest
 from fewtab.errors import InputError
-from fewtab.names import Names
+from fewtab.names import Names, fold
 from fewtab.reading import Columns
+from fewtab.schema import as_list
 
 STARTS = 3  # a detector is fitted at the start of a log, and at so many places in all
 _MOST_SCORED, _LEAST_SCORED = 400, 5  # later rows of each kind, healthy and faulty
@@ -69,15 +70,28 @@ class Window(NamedTuple):
 def compare(
     models: Sequence[Model], logs: Iterable[tuple[str, Columns]], label: str, rows: int = 80, **settings: Any
 ) -> Comparison:
-    """Every model learns from the same `rows` healthy rows and scores the same later ones, with no labels."""
+    """Every model learns from the same `rows` healthy rows and scores the same later ones, with no labels.
+
+    `settings` are a Detector's. Machines differ, so a column that they name may be absent from some logs.
+    """
     bundles = [open_bundle(model) for model in models]
-    machines, skipped = [], {}
+    machines, skipped, columns = [], {}, set[str]()
+    named = {option: as_list(settings.get(option)) for option in ("context", "ignore", "categorical")}
     for name, log in logs:
-        labels = list(log)[Names(list(log), log.source).position(label, "--label names")]
+        names = Names(list(log), log.source)
+        labels = list(log)[names.position(label, "--label names")]
+        own = settings | {
+            key: [c for c in listed if names.find(c) is not None] for key, listed in named.items()
+        }
+        columns.update(log)
         if chosen := windows(is_faulty(log.labels(labels)), rows):
-            machines.append(Machine(name, [_figures(b, log, labels, chosen, settings) for b in bundles]))
+            machines.append(Machine(name, [_figures(b, log, labels, chosen, own) for b in bundles]))
         else:
             skipped[name] = f"it needs {rows} healthy rows, then {_LEAST_SCORED} healthy and as many faulty"
+    for option, listed in named.items():
+        for column in listed:
+            if fold(column) not in map(fold, columns):
+                raise Names(sorted(columns), "The set of logs").absent(column, f"--{option} names")
     if not machines:
         reasons = "; ".join(f"{name}: {reason}" for name, reason in list(skipped.items())[:3])
         raise InputError(f"No log can be scored ({reasons}). Check '{label}', or learn from fewer rows.")

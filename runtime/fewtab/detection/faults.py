@@ -9,7 +9,7 @@ from fewtab.detection.sampling import representative_rows
 from fewtab.task import ClassificationTask
 
 _MOST_HEALTHY, _MOST_FAULTY = 96, 64
-_NETWORK_WEIGHT, _NEARNESS_WEIGHT = 6.0, 3.0
+_NETWORK_WEIGHT, _NEARNESS_WEIGHT = 10.0, 3.0
 
 
 class KnownFaults:

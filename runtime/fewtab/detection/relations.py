@@ -23,6 +23,7 @@ class Relations:
         allowed, group = owners[watched, None] != owners, len(watched)
         if x.shape[1] > _WIDE:
             allowed, group = _best_partners(x, watched, allowed), _GROUP
+        self._centre = Scale(x[:, watched]).centre  # the chosen rows may lack a sensor that is seldom logged
         x = representative_rows(x, min(most_rows, max(_CELLS // len(watched), _LEAST_ROWS)))
         self._tasks: list[tuple[Indices, RegressionTask]] = []
         for chosen in (slice(start, start + group) for start in range(0, len(watched), group)):
@@ -33,7 +34,8 @@ class Relations:
     def expect(self, q: Floats) -> tuple[Floats, Floats]:
         """The mean and the Student-t spread in raw units, each (M, watched). A constant's spread is inf."""
         means, spreads = zip(*(task.distribution(q[:, inputs]) for inputs, task in self._tasks), strict=True)
-        return np.concatenate(means, 1), np.concatenate(spreads, 1)
+        spread = np.concatenate(spreads, 1)
+        return np.where(np.isinf(spread), self._centre, np.concatenate(means, 1)), spread
 
 
 def _best_partners(x: Floats, watched: Indices, allowed: Bools) -> Bools:

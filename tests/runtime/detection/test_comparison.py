@@ -42,6 +42,14 @@ def test_with_no_usable_log_the_reason_is_given(log):
         compare(["default"], [log("quiet.csv", 0)], "state")
 
 
+def test_a_named_column_may_be_absent_from_some_logs_but_not_from_all(log):
+    name, full = log("a.csv", 10)
+    logs = [(name, full), ("b.csv", full.select(["flow", "vibration", "state"]))]
+    assert len(compare(["default"], logs, "state", rows=80, context="power").machines) == 2
+    with pytest.raises(InputError, match="no column 'powr'"):
+        compare(["default"], logs, "state", context="powr")
+
+
 def test_only_later_rows_are_scored_and_no_fault_is_learned():
     faulty = np.random.default_rng(0).random(600) < 0.1
     found = windows(faulty, 30)

@@ -1,10 +1,13 @@
 """What a detector catches, whom it blames and what it refuses."""
 
+import warnings
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fewtab import Detector
+from fewtab import Detector, load
 from fewtab.detection.comparison import auroc
 from fewtab.detection.roles import is_faulty
 from fewtab.errors import InputError
@@ -139,6 +142,14 @@ def test_the_order_of_many_rows_does_not_change_the_score(pump):
     assert_allclose(*(Detector().fit(rows).anomaly_score(x[:50] * 1.01) for rows in (x, x[::-1])), rtol=1e-3)
 
 
+def test_a_sensor_that_is_seldom_logged_is_still_watched(pump):
+    level = np.full(3000, np.nan)
+    level[::300] = 70 + np.arange(10) % 3
+    explanation = Detector().fit(pump(3000) | {"level": level}).explain(pump(2) | {"level": [71, 200]})
+    assert_allclose(explanation.expected[:, -1], 71, atol=2)
+    assert explanation.anomaly.tolist() == [False, True]
+
+
 def test_no_rows_give_no_answers(pump):
     assert Detector().fit(pump(9)).explain(pump(0)).share.shape == (0, 5)
 
@@ -185,3 +196,12 @@ def test_bad_settings_and_labels_are_refused(pump, settings, y, message):
 def test_too_many_sensors_are_refused():
     with pytest.raises(InputError, match="limit is 1,000"):
         Detector().fit(np.ones((5, 1001)))
+
+
+def test_a_detector_of_format_1_still_opens():
+    with warnings.catch_warnings(action="ignore", category=Notice):  # it may have had an earlier model
+        detector = load(Path(__file__).parents[1] / "stored" / "detector-1.fewtab")
+    assert (detector.false_alarm_rate, detector.sensors_) == (0.05, ["flow", "power", "mode"])
+    assert detector.faulty_.tolist() == [False] * 11 + [True]
+    rows = {"outdoor": [0, 0], "flow": [50, 5], "power": [900, 900], "mode": ["auto"] * 2}
+    assert detector.predict(rows).tolist() == [False, True]
