@@ -1,6 +1,6 @@
 """Times `fewtab predict` from file to file, beside scripts that do the same job with scikit-learn.
 
-python -m benchmarks.cli_speed [--rows 1000000] [--repeats 3]
+python -m benchmarks.cli_speed [--rows 1000000] [--repeats 2]
 """
 
 import os
@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
+
+from benchmarks.tables import markdown
 
 SUPPORT_ROWS, SENSORS, BLOCK = 20, 8, 10_000
 
@@ -71,18 +73,19 @@ def run(arguments: list[str], folder: Path) -> tuple[float, float, float]:
 
 @click.command()
 @click.option("--rows", default=1_000_000, show_default=True, help="Rows of the large query.")
-@click.option("--repeats", default=3, show_default=True, help="The best of so many runs is reported.")
+@click.option("--repeats", default=2, show_default=True, help="The best of so many runs is reported.")
 def main(rows: int, repeats: int) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_log(folder / "support.csv", SUPPORT_ROWS, labelled=True)
         run(["-m", "fewtab", "fit", "support.csv", "--ignore", "y", "-o", "detector.fewtab"], folder)
-        print("| Job | Query rows | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
+        lines = []
         for size in 1, rows:
             write_log(folder / "query.csv", size, labelled=False)
             for job, arguments in list(JOBS.items())[: None if size == 1 else -1]:
                 wall, cpu, peak = np.min([run([*arguments, "query.csv"], folder) for _ in range(repeats)], 0)
-                print(f"| {job} | {size:,} | {wall:.2f} | {cpu:.2f} | {peak:.0f} |", flush=True)
+                lines.append([job, f"{size:,}", f"{wall:.2f}", f"{cpu:.2f}", f"{peak:.0f}"])
+    print(markdown(["Job", "Query rows", "Seconds", "CPU seconds", "Peak MB"], lines))
 
 
 if __name__ == "__main__":

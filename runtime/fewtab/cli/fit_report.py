@@ -12,10 +12,13 @@ from fewtab.cli.targets import columns_used
 from fewtab.evaluation.fit_check import FitCheck, Suspect, check_fit, stray_cells
 from fewtab.plotting.evaluation import draw_fit
 from fewtab.reading import Columns
+from fewtab.schema import as_list
 from fewtab.supervised import Supervised
 
 if TYPE_CHECKING:
-    from fewtab import Monitor
+    from fewtab import Detector, Monitor
+
+NOTABLE_DRIFT = 0.3
 
 
 class Report(NamedTuple):
@@ -38,14 +41,16 @@ def report_predictor(estimator: Supervised, support: Columns, plot: Path | None)
     return Report(facts, [*map(_error_line, checks), *wrong.lines])
 
 
-def report_detector(detector: Any, support: Columns) -> Report:
+def report_detector(detector: "Detector", support: Columns) -> Report:
     faults, rate = int(detector.faulty_.sum()), detector.false_alarm_rate
     healthy = support.rows - faults
     learned = counted(healthy, "healthy row") + (f" and {counted(faults, 'fault')}" if faults else "")
     lines = columns_used(detector.schema_, support.rows)
     lines.append(f"A detector from {learned}, at a false-alarm rate of {rate:g}.")
-    if context := [name for name in detector.schema_.names if name not in detector.sensors_]:
-        lines.append(f"Context, never blamed: {listed(context)}.")
+    if detector.context:
+        lines.append(f"Context, never blamed: {listed(as_list(detector.context))}.")
+    if detector.drift_ > NOTABLE_DRIFT:
+        lines.append("The rows drift over time, so the threshold is generous. A longer log would catch more.")
     wrong = _report_suspects(list(stray_cells(detector.support_, np.flatnonzero(detector.faulty_))), support)
     facts = {
         "healthy_rows": healthy,

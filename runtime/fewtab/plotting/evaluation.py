@@ -49,7 +49,7 @@ def draw_fit(path: Path, checks: Sequence[FitCheck]) -> None:
             axes.plot(x, y, "o", color=BLUE, markersize=4)
             if wrong := [suspect.row for suspect in check.suspects]:
                 axes.plot(x[wrong], y[wrong], "o", color=RED, label="looks wrong")
-                axes.legend()
+                axes.legend(frameon=True)
             axes.set_title(f"{check.target}: {check.method} {check.metric} {check.error:.3g}")
 
 
@@ -80,6 +80,7 @@ def draw_comparison(path: Path, comparison: "Comparison") -> None:
             for values, colour, mark in zip(figures[..., at].T, cycle(MODEL_COLOURS), cycle("ox+")):
                 axes.plot(values, range(len(machines)), mark, color=colour)
             axes.set_title(title)
+            axes.locator_params("x", nbins=5)
             axes.grid(axis="y", alpha=0.3)
         panels[0].set_yticks(range(len(machines)), [Path(machine.name).name for machine in machines])
         panels[0].set_ylim(len(machines) - 0.5, -0.5)
