@@ -31,12 +31,20 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_calibration():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fewtab_export.calibration.TABLES", 8)
+        patch.setattr("fewtab_export.calibration.LOGS", 4)
+        yield
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     small = ["--set=network.width=8", "--set=episodes.batch_cells=400", "--set=episodes.max_rows=30"]
     assert (
-        command("train", "generated", "--architecture=paper", "--steps=2", *small, "-o", folder).exit_code
+        command("train", "generated", "--set=network.stages=1", "--steps=2", *small, "-o", folder).exit_code
         == 0
     )
     return folder
@@ -60,15 +68,12 @@ def graphs(bundle, monkeypatch):
 
 def test_a_bundle_predicts_in_the_runtime(bundle):
     x = np.random.default_rng(0).normal(size=(10, 3))
-    ours, shipped = (fewtab.Regressor(model).fit(x, x[:, 0]).predict(x) for model in (bundle, "paper"))
+    ours, shipped = (fewtab.Regressor(model).fit(x, x[:, 0]).predict(x) for model in (bundle, "default"))
     assert np.isfinite(ours).all()
     assert not np.allclose(ours, shipped)
     manifest = open_bundle(bundle).manifest
-    assert (manifest["architecture"], manifest["limits"], manifest["separable"]) == (
-        "paper",
-        {"rows": 30},
-        False,
-    )
+    assert (manifest["architecture"], manifest["limits"]) == ("kernel", {"rows": 30})
+    assert fewtab.Detector(model=bundle).fit(x).predict(x[:1] + np.array([1e3, 0, 0])).all()
 
 
 @pytest.mark.parametrize("name", [ENCODER, PREDICTOR])

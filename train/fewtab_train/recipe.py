@@ -9,7 +9,9 @@ from fewtab_train.networks import network_class
 from fewtab_train.schedule import Schedule
 from fewtab_train.settings import Settings, checked, configured, network_settings
 
-FINE_TUNING = Schedule(steps=1000, learning_rate=2e-4, warm_up=50, weight_decay=0.0, validate_every=100)
+FINE_TUNING = Schedule(
+    steps=1000, learning_rate=2e-4, warm_up=50, optimiser="adamw", weight_decay=0.0, validate_every=100
+)
 FLEET_EPISODES = {"sensors": 0.8, "classification": 0.0}
 NO_START: Settings = {"architecture": "kernel", "network": {}, "episodes": {}}
 SIZES = ("max_rows", "max_attributes", "batch_cells")

@@ -9,11 +9,11 @@ OPTIMISERS = ("adam", "adamw", "muon")
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 10_000
+    steps: int = 5000
     learning_rate: float = 2e-3
     warm_up: int = 100  # steps over which the rate rises from zero
     decay: float = 0.7  # the last share of the steps, over which it falls to zero; 0 keeps it constant
-    optimiser: str = "adamw"
+    optimiser: str = "muon"
     weight_decay: float = 0.02  # of matrices only
     clip: float = 1.0  # the largest gradient norm; 0 for no limit
     average: float = 0.0  # the share of a moving average of the weights that each step keeps; 0 for none
