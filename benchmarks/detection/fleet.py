@@ -15,7 +15,7 @@ FOLDS = 2
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("runs", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--steps", default=400, help="Steps of fine-tuning for each fold.")
+@click.option("--steps", default=200, help="Steps of fine-tuning for each fold.")
 def main(folder: Path, runs: Path, steps: int) -> None:
     """Fine-tune on half of FOLDER's logs, compare on the others, and swap. 'label' marks the faults."""
     logs = sorted(folder.glob("*.csv"))

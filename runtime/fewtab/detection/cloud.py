@@ -4,12 +4,10 @@ import numpy as np
 
 from fewtab import gaps
 from fewtab.arrays import Bools, Floats
+from fewtab.detection.distances import Crowd, Neighbours
 from fewtab.detection.ranges import Ranges
-from fewtab.detection.sampling import representative_rows
 from fewtab.scaling import Scale
 
-NEAR = 0.02  # mean squared offsets below this count alike
-_MOST_NEIGHBOURS = 1024
 _RIDGE_ROWS = 0.3  # no direction has less variance than this over N
 _ROUNDING = 1e-14
 
@@ -32,7 +30,7 @@ class Cloud:
         self.whitener = np.linalg.cholesky(self._precision[np.ix_(sensors, sensors)])
         self.rows: Floats = z[:, sensors] - context @ self._slopes
         self.ranges = Ranges(np.where(missing[:, sensors], np.nan, self.rows), self._scale.varies[sensors])
-        self.neighbours = Neighbours(representative_rows(self.rows, _MOST_NEIGHBOURS), self.whitener)
+        self.neighbours, self.crowd = Neighbours(self.rows, self.whitener), Crowd(self.rows)
 
     def _learn_constants(self, readings: Floats) -> None:
         """A constant has no scale. A move counts as it would in a flag that was set once in as many rows."""
@@ -57,19 +55,3 @@ class Cloud:
         doubt = np.sqrt(1 + np.vecdot(context @ self._leverage, context))
         deviations: Floats = (z[:, self._sensors] - context @ self._slopes) / doubt[:, None]
         return deviations
-
-
-class Neighbours:
-    """Some rows of deviations, searched by Mahalanobis distance."""
-
-    def __init__(self, rows: Floats, whitener: Floats) -> None:
-        self._whitener, self._rows = whitener, rows @ whitener
-        self._half_squares = np.vecdot(self._rows, self._rows) / 2
-
-    def offsets(self, deviations: Floats) -> Floats:
-        """From the nearest row to each query, whitened."""
-        whitened = deviations @ self._whitener
-        closeness = whitened @ self._rows.T
-        closeness -= self._half_squares
-        offsets: Floats = whitened - self._rows[closeness.argmax(1)]
-        return offsets

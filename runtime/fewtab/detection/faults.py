@@ -4,7 +4,8 @@ import numpy as np
 
 from fewtab.arrays import Floats
 from fewtab.bundle import Bundle
-from fewtab.detection.cloud import NEAR, Cloud, Neighbours
+from fewtab.detection.cloud import Cloud
+from fewtab.detection.distances import NEAR, Neighbours
 from fewtab.detection.sampling import representative_rows
 from fewtab.task import ClassificationTask
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.bundle import Bundle
-from fewtab.detection.cloud import NEAR, Cloud
+from fewtab.detection.cloud import Cloud
+from fewtab.detection.distances import NEAR
 from fewtab.detection.faults import KnownFaults
 from fewtab.detection.relations import Relations
 from fewtab.student import surprise
@@ -42,7 +43,7 @@ class Scorer:
     """Novelty is the sum of four parts, each never negative, and logarithmic far out.
 
     From the network's prediction of each sensor, given the other columns: the mean surprise, and the largest
-    residual of a tame sensor. From the healthy rows: the distance to the nearest, and the ranges' overshoot.
+    residual of a tame sensor. From the healthy rows: the distance to them, and the overshoot of their ranges.
     """
 
     def __init__(self, bundle: Bundle, x: Floats, faults: Floats, sensors: Bools, owners: Indices) -> None:
@@ -73,10 +74,11 @@ class Scorer:
     def _novelty_parts(self, signs: _Signs) -> list[Floats]:
         sensors = len(self._watched)
         largest = (signs.residuals * self._cloud.ranges.tameness).max(1)
+        nearest = np.vecdot(signs.offsets, signs.offsets) / sensors
         return [
-            surprise(signs.residuals).sum(1) / sensors,
+            surprise(signs.residuals).sum(1) / (2 * sensors),
             1.5 * np.log(np.hypot(np.minimum(largest / _CLEAR_BREAK, 1e100) ** 2, 1)),
-            np.log1p(np.vecdot(signs.offsets, signs.offsets) / (sensors * NEAR)) / 2,
+            0.25 * np.log1p(nearest / NEAR) + 1.5 * self._cloud.crowd.remoteness(signs.deviations),
             np.log1p(signs.overshoot.sum(1) / (sensors * self._usual_overshoot)),
         ]
 
