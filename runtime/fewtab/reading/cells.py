@@ -11,10 +11,12 @@ from fewtab.reading.options import Missing
 ALWAYS_MISSING = (
     {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "+nan", "nat", "null", "\\n"}
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}  # spreadsheets
+    | {"#wert!", "#zahl!", "#valeur!", "#nombre!", "#n/d", "#n/b"}  # and their translations
     | {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)"}  # C on Windows
 )
 # These can be classes: the fault "None", the polarity "-".
-MISSING = ALWAYS_MISSING | {"none", "nil", "missing", ".", "-", "--", "---", "----", "\u2013", "\u2014"}
+DASHES = {"-" * count for count in range(1, 9)} | {"--.-", "---.-", "\u2013", "\u2014"}
+MISSING = ALWAYS_MISSING | DASHES | {"none", "nil", "missing", "."}
 
 TRUE = ("true", "yes", "on", "t", "y", "wahr", "vrai", "verdadero", "ja")
 FALSE = ("false", "no", "off", "f", "n", "falsch", "faux", "falso", "nein")

@@ -17,14 +17,12 @@ POWERS = np.array([float(10**power) for power in range(23)])  # the powers of te
 def read_plain(cells: Cells) -> tuple[Floats, Floats]:
     """The values if the decimal mark is a point, and if it is a comma. NaN where a cell is not plain."""
     width = LONGEST if cells.dtype == object else min(LONGEST, cells.itemsize)
-    text = np.zeros((width + -width % 4, len(cells)), np.uint8)
-    text[:width] = byte_matrix(cells, width).T
+    text = np.empty((width + -width % 4, len(cells)), np.uint8)
+    text[:width], text[width:] = byte_matrix(cells, width).T, 0
     figures = text - ord("0")
     digit = figures < 10
-    length, mark_at = (
-        _last(text != 0),
-        _last(text | 2 == ord(".")),
-    )  # a comma differs from a point in that bit
+    length = _last(text != 0)
+    mark_at = _last(text | 2 == ord("."))  # a comma differs from a point in that bit
     minus = text[0] == ord("-")
     signed = minus | (text[0] == ord("+"))
 
@@ -39,12 +37,8 @@ def read_plain(cells: Cells) -> tuple[Floats, Floats]:
     power -= decimals
     reach = max(4, (int(length.max()) + 3) // 4 * 4)
     mantissa = _integer(figures[:reach], digit[:reach])
-    plain = (
-        well_formed
-        & (digits + signed + (mark_at > 0) == length)
-        & (digits > 0)
-        & _fits(figures, digit, digits)
-    )
+    plain = well_formed & (digits + signed + (mark_at > 0) == length)
+    plain &= (digits > 0) & _fits(figures, digit, digits)
     plain &= (np.abs(power) < len(POWERS)) & ((power <= 0) | (mantissa < 2**53))
     values = _scale(mantissa * plain, power * plain) * (1 - 2 * minus.view(np.int8))
     values[~plain] = np.nan
@@ -98,7 +92,9 @@ def _integer(figures: Array, digit: Bools) -> Array:
     for dtype in (np.uint8, np.uint16, np.uint32):  # join neighbours: 2 digits, then 4, then 8
         if len(value) % 2 == 0:
             right: Array = weight[1::2].astype(dtype, copy=False)
-            value, weight = value[::2] * right + value[1::2], weight[::2] * right
+            joined = value[::2] * right
+            joined += value[1::2]
+            value, weight = joined, weight[::2] * right
     total: Array = value[0].astype(np.uint64)
     for part, shift in zip(value[1:], weight[1:], strict=True):
         total *= shift

@@ -1,13 +1,18 @@
 """Where the data ends, and the notes and summaries below it begin."""
 
+import math
 import re
 
+from fewtab.reading.cells import parse_number
 from fewtab.reading.kinds import VALUE, WORD, is_prose
 from fewtab.reading.profile import Profile
 
 TOTAL = re.compile(r"(((grand|sub) ?)?total[se]?|sum|summe|gesamt|totaal)[:. ]*", re.IGNORECASE)
 AVERAGE = re.compile(r"(mean|average|avg|median|mittelwert|minimum|maximum)[:. ]*", re.IGNORECASE)
-STATISTIC = re.compile(r"(min|max|count|std|st ?dev)[:. ]*", re.IGNORECASE)
+STATISTIC = re.compile(
+    r"(min|max|count|r?sd|cv|std|std?[. ]*dev|standard deviation|variance)[:.% ]*", re.IGNORECASE
+)
+MANY = 30  # rows
 
 
 def footer_start(rows: list[list[str]], profile: Profile) -> int:
@@ -15,7 +20,12 @@ def footer_start(rows: list[list[str]], profile: Profile) -> int:
     start, labels = len(rows), [_label(cells)[1] for cells in rows]
     statistics = sum(any(kind.fullmatch(label) for kind in (TOTAL, AVERAGE, STATISTIC)) for label in labels)
     for at, cells in reversed(list(enumerate(rows))):
-        if _is_summary(cells, profile, statistics > 1) or _is_note(cells, profile):
+        if (
+            _is_summary(cells, profile, statistics > 1)
+            or _is_note(cells, profile)
+            or _is_bare_total(cells, rows[:at], profile)
+            or (at + 1 == start < len(rows) and _is_heading(cells, profile))
+        ):
             start = at
         elif not profile.in_typed(profile.kinds_of(cells)).startswith(WORD):
             break
@@ -37,6 +47,34 @@ def _is_summary(cells: list[str], profile: Profile, among_others: bool) -> bool:
     others = [row[column] for row in profile.rows if column < len(row) and row != cells]
     are_names = len({*others}) == len(others) > 5
     return label not in others and bool(is_total or (are_names and (is_average or among_others)))
+
+
+def _is_heading(cells: list[str], profile: Profile) -> bool:
+    """The names again, above their statistics."""
+    words = {cells[column] for column in profile.typed if column < len(cells)} - {""}
+    return len(words) > 1 and {*profile.kinds_of([*words])} == {WORD}
+
+
+def _is_bare_total(cells: list[str], above: list[list[str]], profile: Profile) -> bool:
+    """Sums, and nothing where the other rows have their time or name.
+
+    Only the last rows of a long table are at hand, so there it is enough to exceed their sums.
+    """
+    keys = [row[0] for row in above]
+    are_keys = profile.is_log or (0 not in profile.typed and len({*keys}) == len(keys))
+    if cells[0] or len(above) < 3 or not (are_keys and all(keys)):
+        return False
+    for column in (column for column, cell in enumerate(cells) if cell):
+        total, parts = _number(cells[column]), sum(_number(row[column]) for row in above if row[column:])
+        if not total or not (
+            math.isclose(total, parts, rel_tol=1e-3) or (len(above) > MANY and total > parts > 0)
+        ):
+            return False
+    return True
+
+
+def _number(cell: str) -> float:
+    return parse_number(cell) or parse_number(cell, ",") or 0.0
 
 
 def _is_note(cells: list[str], profile: Profile) -> bool:

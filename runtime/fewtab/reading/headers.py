@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from fewtab.reading.cells import parse_number
-from fewtab.reading.kinds import VALUE, WORD, is_prose, is_units
+from fewtab.reading.kinds import VALUE, WORD, is_names, is_prose, is_ruler, is_units
 from fewtab.reading.profile import Profile
 
 TALLEST = 6  # rows of group names, names, units and the like
@@ -22,8 +22,9 @@ def find_header(profile: Profile) -> int | None:
         if profile.is_data(at):
             top = at
         elif profile.could_be_header(at):
-            return _best_of_stack(profile, at)
-    return top if _is_names(profile, top) else None
+            best = _best_of_stack(profile, at)
+            return None if _is_title(profile, best, top) else best
+    return top if _is_numbered_header(profile, top) else None
 
 
 def first_data(profile: Profile, header: int | None) -> int:
@@ -56,11 +57,17 @@ def _top_of_words(profile: Profile) -> int:
 
 
 def _first_member(profile: Profile) -> int:
-    """Passes over a lone number or date in the titles: a header follows it, and no row below is like it."""
-    members, kinds = profile.members, profile.kinds
+    """Passes over a few rows of values that a header follows.
+
+    They must be unlike the rows below, or far fewer and either first in the file or above an empty line.
+    """
+    members, kinds, lines = profile.members, profile.kinds, profile.lines
     for count, (above, below) in enumerate(pairwise(members[:4]), 1):
         unlike = not {kinds[at] for at in members[:count]} & {kinds[at] for at in members[count:]}
-        if unlike and any(_is_new_names(profile, at) for at in range(above + 1, below)):
+        apart = members[0] == 0 or lines[below] - lines[above] > below - above
+        if (unlike or (apart and len(members) > 6 * count)) and any(
+            _is_new_names(profile, at) for at in range(above + 1, below)
+        ):
             return below
     return members[0]
 
@@ -88,7 +95,18 @@ def _best_of_stack(profile: Profile, bottom: int) -> int:
     highest = next((at for at in full if len(rows[at]) >= profile.least), bottom)
     while bottom > highest and (is_units(rows[bottom]) or _resembles_data(profile, bottom)):
         bottom -= 1
-    return max(range(bottom, top - 1, -1)[:TALLEST], key=lambda at: _variety(profile, at))
+    stack = range(bottom, top - 1, -1)[:TALLEST]
+    return max(stack, key=lambda at: (_variety(profile, at), is_names(rows[at])))
+
+
+def _is_title(profile: Profile, at: int, first: int) -> bool:
+    """Words that do not fit the columns, above a line such as "*END*" that closes the titles."""
+    fits = VALUE not in profile.kinds[at] and profile.least <= len(profile.rows[at]) <= profile.width + 1
+    return (
+        not fits
+        and len(profile.rows[first - 1]) == 1 < profile.least
+        and is_prose(profile.rows[first - 1][0])
+    )
 
 
 def _variety(profile: Profile, at: int) -> int:
@@ -100,8 +118,10 @@ def _variety(profile: Profile, at: int) -> int:
 
 def _is_broken_data(profile: Profile, at: int) -> bool:
     """A row that must be refused, not passed over."""
-    cells = profile.rows[at]
+    cells, typed = profile.rows[at], profile.in_typed(profile.kinds[at])
     if profile.is_remark(cells) or is_units(cells) or profile.could_be_header(at):
+        return False
+    if len(typed) > 1 and VALUE not in typed:  # more names, and settings beside them
         return False
     return VALUE in profile.kinds[at] or (len(cells) < profile.least and not is_prose(cells[0]))
 
@@ -109,12 +129,12 @@ def _is_broken_data(profile: Profile, at: int) -> bool:
 def _resembles_data(profile: Profile, at: int) -> bool:
     """A row with no values can still be data: categories, and a word where a number was due."""
     cells, kinds = profile.rows[at], profile.kinds[at]
-    if len(cells) < profile.least or is_units(cells) or profile.is_remark(cells):
+    if len(cells) < profile.least or is_units(cells) or is_ruler(cells) or profile.is_remark(cells):
         return False
     return profile.recurs(at) or kinds.count(WORD) > profile.in_typed(kinds).count(WORD) == 1
 
 
-def _is_names(profile: Profile, top: int) -> bool:
+def _is_numbered_header(profile: Profile, top: int) -> bool:
     """Whether a top row that passes for data is a header with numbers for names, such as years."""
     if VALUE not in profile.kinds[top]:
         return WORD in profile.kinds[top]

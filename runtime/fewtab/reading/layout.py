@@ -1,6 +1,5 @@
 """The layout of delimited text, worked out from its first lines, and its rows checked against it."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +7,8 @@ from functools import cached_property
 from fewtab.errors import InputError
 from fewtab.reading.cells import Codes
 from fewtab.reading.headers import HeaderDoubtError, find_header, first_data, second_header
-from fewtab.reading.kinds import WORD
-from fewtab.reading.names import check_width, unique_names
+from fewtab.reading.kinds import WORD, is_prose, shape_of
+from fewtab.reading.names import SAY_HEADER, check_width, filled_width, header_names, unique_names
 from fewtab.reading.options import Options
 from fewtab.reading.profile import Profile
 from fewtab.reading.records import OpenQuoteError, Record, split_records
@@ -17,7 +16,6 @@ from fewtab.reading.separators import DECLARATION, find_separator
 
 GLANCE, HEAD = 50, 1000  # lines looked at: for a file that starts with its header, and for any other
 SPREADSHEET_COLUMNS = 16_384  # a row may be padded with so many empty cells
-SAY_HEADER = "Give the line of the names with --header N, or --header 0 for none (header= in Python)."
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,17 @@ class Layout:
         profile = self.profile
         return [cells for at, cells in enumerate(self.above) if WORD in profile.in_typed(profile.kinds[at])]
 
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {shape_of(cells) for cells in self.above if is_prose(cells[0])}
+
     def fit(self, record: Record) -> list[str] | None:
         """A cell for each name, or None for a comment or a repeated title."""
         cells, width = record.cells, len(self.names)
         if len(cells) == width:
             return cells
-        if cells in self.above or (cells[0].startswith("#") and not cells[0][1:2].isdigit()):
+        is_comment = cells[0].startswith("#") and not cells[0][1:2].isdigit()
+        if is_comment or cells in self.above or shape_of(cells) in self._titles:
             return None
         if len(cells) < min(self.profile.least, width) or any(cells[width:]):
             count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
@@ -59,7 +62,14 @@ def find_layout(text: str, source: str, codes: Codes, options: Options) -> Layou
     if len(lines) > GLANCE and not options.get("header"):
         with suppress(InputError):
             layout = _layout(lines[:GLANCE], source, codes, options)
-            if (layout.header, layout.first_line) == (1, 2) and layout.profile.data_rows > GLANCE // 2:
+            profile = layout.profile
+            may_be_settings = profile.typed == [1] and profile.width == 2
+            if (
+                layout.first_line == 2
+                and layout.header
+                and profile.data_rows > GLANCE // 2
+                and not may_be_settings
+            ):
                 return layout
     return _layout(lines, source, codes, options)
 
@@ -81,11 +91,11 @@ def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> La
     first_line = records[first].line if first < len(records) else end
     if header is None:
         header_line = 0
-        names = [""] * max(_filled_width(row) for row in profile.rows if len(row) == profile.width)
+        names = [""] * max(filled_width(row) for row in profile.rows if len(row) == profile.width)
     else:
         header_line = records[header].line
-        quoted = all(line.startswith('"') for line in [lines[header_line - 1], *lines[first_line - 1 :][:1]])
-        names = _names(records[header], profile, separator, quoted, source)
+        written = [lines[header_line - 1], *lines[first_line - 1 :][:1]]
+        names = header_names(records[header], written, profile, separator, source)
     above = profile.rows[:first]
     return Layout(source, separator, unique_names(names, source), header_line, first_line, above, profile)
 
@@ -96,7 +106,7 @@ def _head_records(text: str, separator: str, source: str, start: int) -> tuple[l
     try:
         for record in split_records(text, separator, source, start):
             width = len(record.cells)
-            check_width(width if width > SPREADSHEET_COLUMNS else _filled_width(record.cells), source)
+            check_width(width if width > SPREADSHEET_COLUMNS else filled_width(record.cells), source)
             records.append(record)
     except OpenQuoteError as error:  # it may close below the head
         if not records:
@@ -117,25 +127,3 @@ def _header(profile: Profile, source: str) -> int | None:
     if second := second_header(profile, first_data(profile, header)):
         raise InputError(f"{source}, line {profile.lines[second]} looks like a second header. {SAY_HEADER}")
     return header
-
-
-def _names(header: Record, profile: Profile, separator: str, quoted: bool, source: str) -> list[str]:
-    """The header's cells, one for each column that has a name or data."""
-    names, needed = list(header.cells), profile.used[-1] + 1
-    if separator == " " and names[0] == "#" and len(names) > needed:
-        del names[0]
-    names[0] = re.sub(r"^#+ +(?!of )", "", names[0])
-    if quoted and len(names) == needed - 1:  # R gives its row names no name
-        names.insert(0, "")
-    if len(names) < needed or (separator == " " and len(names) > needed):
-        line = profile.lines[profile.members[0]]
-        hint = "If decimal commas split the cells, save the file with semicolons. " * (separator == ",")
-        raise InputError(
-            f"{source}, line {header.line} has {len(names)} names, but line {line} has {needed} cells. "
-            f"{hint}{SAY_HEADER}"
-        )
-    return names[: max(needed, _filled_width(names))]
-
-
-def _filled_width(cells: list[str]) -> int:
-    return next((len(cells) - at for at, cell in enumerate(reversed(cells)) if cell), 0)

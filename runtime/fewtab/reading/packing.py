@@ -11,7 +11,7 @@ Cells = Array  # fixed-width bytes; bytes objects if a cell is wider than WIDEST
 Text = list[Cells]  # a column in the pieces in which it was read: joining them would double the memory
 
 WIDEST = 64
-BATCH = 32_768  # cells: few enough for the processor's cache
+BATCH = 65_536  # cells: few enough for the processor's cache
 SAMPLE = 1000  # so many cells without a repeat mark a column of ids
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 from fewtab.reading.cells import Codes
-from fewtab.reading.kinds import GAP, VALUE, WORD, is_units, kinds_of
+from fewtab.reading.kinds import GAP, VALUE, WORD, is_ruler, is_time, is_unit, is_units, kinds_of
 from fewtab.reading.records import Record
-from fewtab.reading.times import match_time
 
 
 class Profile:
@@ -24,7 +24,9 @@ class Profile:
         ids_look_so = all(_is_remark(cells) and len(cells) == len(top) for cells in below)  # "# 1", "# 2"
         self._has_remarks = _is_remark(top) or not below or not ids_look_so
 
-        self.members = self._main_group() or self._commonest_width()
+        group = self._main_group() or self._commonest_width()
+        self._captions = self._above_units(group)
+        self.members = [at for at in group if self.rows[at] not in self._captions]
         self.width = len(self.rows[self.members[0]])
         kinds_by_column = zip(*{self.kinds[at] for at in self.members}, strict=True)
         self.typed = [column for column, kinds in enumerate(kinds_by_column) if VALUE in kinds]
@@ -34,7 +36,8 @@ class Profile:
         self.used = [column for column, count in enumerate(filled) if count]
         # A row may leave out its last cells only where these are mostly empty.
         self.least = 1 + max((at for at in self.used if 2 * filled[at] >= len(self.members)), default=0)
-        self._is_log = all(match_time(self.rows[at][0]) for at in self.members[:5])
+        self.is_log = all(is_time(self.rows[at][0]) for at in self.members[:5])
+        self._captions += self._labelled_above()
 
     def kinds_of(self, cells: list[str]) -> str:
         return kinds_of(
@@ -49,14 +52,15 @@ class Profile:
         return self._has_remarks and _is_remark(cells)
 
     def is_caption(self, cells: list[str]) -> bool:
-        """A word where a log has its time: "Offset,0,0" is about the columns, and is no reading."""
-        return self._is_log and self.kinds_of(cells[:1]) == WORD and not re.search(r"\d", cells[0])
+        """A row about the columns, such as "Offset,0,0" with its word where a log has the time."""
+        return cells in self._captions or (self.is_log and self._is_plain_word(cells[0]))
 
     def is_data(self, at: int) -> bool:
         """A stray word does not stop a row from being data: its column must show it."""
         cells, typed = self.rows[at], self.in_typed(self.kinds[at])
-        is_ruler = not any(cell.strip("-=_# ") for cell in cells)
-        if len(cells) < self.least or is_ruler or self.is_remark(cells) or self.is_caption(cells):
+        if len(cells) < self.least or is_ruler(cells) or self.is_remark(cells) or self.is_caption(cells):
+            return False
+        if WORD in typed and all(map(is_unit, filter(None, cells))):  # "s,1,1,K"
             return False
         if typed.startswith(VALUE) or typed.count(VALUE) >= typed.count(WORD):
             return True
@@ -69,7 +73,7 @@ class Profile:
         if self.is_remark(cells) and not (whole and cells[0].startswith("#") and VALUE not in kinds):
             return False
         wordy = kinds.count(WORD) > kinds.count(VALUE) or self.is_caption(cells)
-        return wordy and 2 * filled >= len(self.used) and (whole or filled > 1)
+        return wordy and 2 * filled >= len(self.used) and (whole or (filled > 1 and VALUE not in kinds))
 
     def recurs(self, at: int) -> bool:
         """Whether a word of this row comes again in its column, in a row of data, as categories do."""
@@ -80,6 +84,31 @@ class Profile:
             if shares and row != cells and self.is_data(below):
                 return True
         return False
+
+    def _is_plain_word(self, cell: str) -> bool:
+        return self.kinds_of([cell]) == WORD and not re.search(r"\d", cell)
+
+    def _above_units(self, group: list[int]) -> list[list[str]]:
+        """Serial numbers or heights between the names and the units. Unlike the data they start empty."""
+        first = next((at for at in group if self.rows[at][0]), 0)
+        above = list(takewhile(lambda at: not self.rows[at][0], reversed(range(first))))
+        if not above or (WORD, VALUE) not in zip(self.kinds[above[0]], self.kinds[first], strict=False):
+            return []
+        return [
+            self.rows[at] for at in above[1:] if VALUE in self.kinds[at] and is_units(self.rows[above[0]])
+        ]
+
+    def _labelled_above(self) -> list[list[str]]:
+        """One word atop a first column of numbers may be a stray. Several, as "Min" and "Max", label rows."""
+        first = self.members[0]
+        above = takewhile(lambda at: self.kinds[at].count(WORD) == 1, reversed(range(first)))
+        rows = [
+            self.rows[at] for at in above if VALUE in self.kinds[at] and self._is_plain_word(self.rows[at][0])
+        ]
+        numbers_below = 0 in self.typed and all(
+            kinds[0] != WORD for kinds in self.kinds[first : self.members[-1]]
+        )
+        return rows if numbers_below and len({cells[0] for cells in rows}) > 1 else []
 
     def _main_group(self) -> list[int]:
         alike = defaultdict(list)

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -89,9 +90,14 @@ def _gather(raw: bytes, data: Array, starts: Indices, lengths: Indices) -> Cells
     windows: Array = np.ndarray(len(raw), f"S{width}", data, strides=(1,))  # one starts at every byte
     cells: Cells = windows[starts]
     if lengths.min() < width:
-        masks = np.tri(width + 1, width, -1, np.uint8).view(f"S{width}").ravel()  # row n keeps n bytes
-        cells.view(np.uint8)[:] *= masks.take(lengths).view(np.uint8)
+        cells.view(np.uint8)[:] *= _masks(width).take(lengths).view(np.uint8)
     return cells
+
+
+@cache
+def _masks(width: int) -> Cells:
+    """Mask n keeps n bytes."""
+    return np.tri(width + 1, width, -1, np.uint8).view(f"S{width}").ravel()
 
 
 def _strip(cells: Cells) -> Cells:

@@ -4,7 +4,7 @@ import csv
 import re
 from typing import NamedTuple
 
-from fewtab.reading.kinds import VALUE, kinds_of
+from fewtab.reading.kinds import VALUE, WORD, kinds_of
 from fewtab.reading.records import NO_SEPARATOR
 
 CANDIDATES = "\t;|,"  # those that are least likely to be part of a cell come first
@@ -50,6 +50,9 @@ def _try(lines: list[str], separator: str) -> Trial:
 def _try_spaces(lines: list[str], best: Trial) -> Trial:
     """Spaces are common inside cells, so they must do far better than any other separator."""
     lines = [" ".join(line.split()) for line in lines]
+    cells = lines[len(lines) * 2 // 3].split() if lines else []
+    if best.headed and WORD in kinds_of([cell for cell in cells if best.separator in cell]):
+        return best  # the spaces are those of a timestamp
     spaces = _try(lines, " ")
     mostly_values = 2 * spaces.values > sum(map(len, lines))
     no_other = spaces.headed and 2 * best.split < len(lines)

@@ -70,6 +70,15 @@ RESPELLINGS = {
     "totals": CLEAN + "Total,40.25,1234.625,\n",
     "a summary": CLEAN + "\nStatistics\nMean,13.4,617.3,\nSpread,14.4,872.8,\n",
     "code fence": "```csv\n" + CLEAN + "```\n",
+    "a long ruler": HEADER + "----------,----------,----,----------\n" + ROWS,
+    "units that are half known": "Logger,7,,\n" + HEADER + "TS,Deg C,Volts,RN\n" + ROWS,
+    "column formats": HEADER + "20d,14n,13n,5s\n" + ROWS,
+    "units that are numbers": HEADER + "s,1,1,-\n" + ROWS,
+    "heights above the units": HEADER + ",80,2,\n,°C,l/min,\n" + ROWS,
+    "a setting beside more names": HEADER + "Sequence,Volt,Volt,1e-5\n" + ROWS,
+    "numbered titles": "Sweep 1\n" + CLEAN.replace("café\n", "café\nSweep 12\n" + HEADER),
+    "doubled tabs in the header": CLEAN.replace(",", "\t").replace("time\t", "time\t\t"),
+    "totals with no label": CLEAN + ",40.25,1234.625,\n",
     "zeros after a power cut": CLEAN + "\0" * 8,
 }
 
@@ -134,6 +143,51 @@ def test_small_tables(read, content, expected):
     assert read(content) == expected
 
 
+NUMBERS = "".join(f"{at},{at * at}.5,{9 - at}\n" for at in range(1, 9))
+COLUMNS = [list(range(1, 9)), [at * at + 0.5 for at in range(1, 9)], list(range(8, 0, -1))]
+SPACED = NUMBERS.replace(",", "  ")
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("n,a,b\nMin,1.5,1\nMax,64.5,8\n" + NUMBERS, "n a b"),
+        ("1,2,3\nn,a,b\n" + NUMBERS, "n a b"),
+        ("specimen,load,modulus\n1,512.5,2100\n\nn,a,b\n" + NUMBERS, "n a b"),
+        ("n,a,b\n" + NUMBERS + "\n,a,b\nMean,26,4.5\nSD,22.6,2.4\n", "n a b"),
+        ("Room,°C,%\nn,Temp °C,Load %\n" + NUMBERS, ["n", "Temp °C", "Load %"]),
+        ("Time (s)   Load (N)   b\n" + SPACED, ["Time (s)", "Load (N)", "b"]),
+        ("~A n a b\n" + SPACED, "n a b"),
+        ("* no reading = -9.9e-29\n*END*\n" + SPACED, "column_1 column_2 column_3"),
+    ],
+)
+def test_text_around_plain_numbers(read, content, names):
+    names = names.split() if isinstance(names, str) else names
+    assert read(content) == dict(zip(names, COLUMNS, strict=True))
+
+
+def test_many_settings_above_the_header(read):
+    settings = "Product,Recorder\n" + "".join(f"setting_{at},{at}\n" for at in range(60))
+    assert read(settings + "n,a,b\n" + NUMBERS * 10)["b"] == COLUMNS[2] * 10
+
+
+def test_the_spaces_of_a_timestamp_separate_nothing(read):
+    assert read("t,state,x\n" + "13-Mar-24 08:00:00 AM EST,{ok},5\n" * 3)["x"] == [5] * 3
+    assert read("t  x\n2024-03-13 08:00  5\n2024-03-13 08:10  6\n")["x"] == [5, 6]
+
+
+@pytest.mark.parametrize("rows", [4, 400])
+def test_only_sums_make_a_row_without_a_name_a_footer(read, rows):
+    batches = "batch,x\n" + "".join(f"B{at},{at}\n" for at in range(rows))
+    assert len(read(batches + f",{sum(range(rows))}\n")["x"]) == rows
+    assert len(read(batches + f",{rows + 9}\n")["x"]) == rows + 1
+
+
+@pytest.mark.parametrize("firsts", ["123", "aba"])
+def test_a_query_that_happens_to_be_a_sum_is_kept(read, firsts):
+    assert read("y,x\n" + "".join(map("{},{}\n".format, firsts, "123")) + ",6\n")["x"] == [1, 2, 3, 6]
+
+
 @pytest.mark.parametrize(
     ("content", "column", "cells"),
     [
@@ -179,6 +233,8 @@ def test_statistics_below_a_column_of_names(read, last, rows):
         ("0,1,2\n0.5,7,3\n0.1,4,4\n", r"line 1 is ambiguous.*--header 1.*--header 0"),
         ("red,big\nblue,big\nred,small\n", "line 1 is ambiguous"),
         ("lat,lon\n52.1,4.3\n\nt,level\n1,2\n3,4\n", "line 4 looks like a second header"),
+        ('"a,b,c"\n"1,2,3"\n"4,5,6"\n', "line 1 is a whole row in quotes"),
+        ("a,b,c;;\n1,2,3;;\n4,5,6;;\n", "stray semicolons"),
         (b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x01\x02", "is not text"),
         ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
         ("a,ü\n1,2\n".encode("cp850"), "--encoding"),

@@ -38,7 +38,7 @@ def test_extremes_stay_as_they_are(read):
     assert read("x\ninf\n-Infinity\n1e300\n-9999\n")["x"] == [np.inf, -np.inf, 1e300, -9999]
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "null", "None", "?", "-", "--", "#N/A", "#DIV/0!"])
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "null", "None", "?", "-", "--.-", "#N/A", "#WERT!"])
 def test_spellings_of_missing(read, gap):
     table = read(f"i,x,t\n1,2.5,2024-01-02\n2,{gap},{gap}\n")
     assert table["x"] == [2.5, None]
