@@ -3,7 +3,9 @@
 python -m benchmarks.monitor.memory
 """
 
+import gc
 import resource
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,7 +24,7 @@ SENSORS, SPELL, FAULT, SETTLED = 8, 2000, 150, 100
 def main(rows: int) -> None:
     rng = np.random.default_rng(0)
     monitor, spells = Monitor().fit(readings(400, SENSORS, rng)), rows // SPELL
-    print(f"{'readings':>10}{'peak MB':>10}{'us each':>10}{'state, kB':>11}{'caught':>8}{'false alarms':>14}")
+    print("  readings   peak MB   objects   us each  state, kB  caught  false alarms")
     caught = false_alarms = 0
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder, "state")
@@ -36,11 +38,10 @@ def main(rows: int) -> None:
             false_alarms += int((np.diff(alarms[FAULT + SETTLED :].astype(int), prepend=0) > 0).sum())
             if not spell % max(spells // 5, 1):
                 monitor.save(state)
-                peak, size = (
-                    resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-                    state.stat().st_size / 1e3,
-                )
-                costs = f"{peak:>10.1f}{each:>10.0f}{size:>11.0f}"
+                gc.collect()
+                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                size = state.stat().st_size / 1e3
+                costs = f"{peak:>10.1f}{sys.getallocatedblocks():>10,}{each:>10.0f}{size:>11.0f}"
                 print(f"{spell * SPELL:>10,}{costs}{caught:>8}{false_alarms:>14}")
 
 

@@ -19,7 +19,7 @@ def seconds(_context: click.Context, _option: click.Parameter, value: str | None
     return None if value is None else span_seconds(f"{value}s" if value[-1:].isdigit() else value)
 
 
-POSITIVE = click.FloatRange(0, 1e9, min_open=True)
+POSITIVE = click.FloatRange(0, min_open=True)
 
 # Keyword arguments of `Monitor`.
 monitor_options = options.gathered(

@@ -10,9 +10,8 @@ from fewtab.monitoring.chart import LEVEL, RELATION, ROUGHNESS
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
 RELAPSE = 30  # an alarm that returns within this many readings then waits out pauses of that kind
 ONSET = 8  # readings that make up the first row of a signature
-ALIKE = 0.88  # the cosine from which two signatures are of one fault
+ALIKE, STILL_ALIKE = 0.88, 0.75  # the cosines of signatures at which a name is given, and kept
 FAINT = 3.0  # a kind of channel with this much evidence has half a say in a signature
-CAUSES = ("shift", "broken relation", "spike or noise", "stuck")
 
 
 @dataclass
@@ -46,15 +45,20 @@ def blame(evidence: Floats, flagged: Bools) -> Indices:
     return order[named[:, order].any(0)]
 
 
-def cause_of(flagged: Bools) -> str:
-    """From the flags (4,) of the worst sensor: level, relation, roughness and stuck."""
-    return next(CAUSES[kind] for kind in (-1, LEVEL, RELATION, ROUGHNESS) if flagged[kind])
+def cause_of(evidence: Floats, flagged: Bools) -> str:
+    """From the worst sensor's channels. Its flags end with whether it is stuck."""
+    if flagged[-1]:
+        return "stuck"
+    if not (flagged[LEVEL] or flagged[RELATION]):
+        return "spike or noise"
+    within_range = not flagged[LEVEL] and abs(evidence[LEVEL]) < 0.7 * abs(evidence[RELATION])
+    return "broken relation" if within_range else "shift"
 
 
-def direction(evidence: Floats, stuck: Bools) -> Floats:
+def direction(evidence: Floats, stuck: Bools, age: int) -> Floats:
     """One reading's part in a signature: which channels are out, and which way, whatever the size."""
     kinds = evidence / (np.linalg.norm(evidence, axis=1, keepdims=True) + FAINT)
-    kinds[ROUGHNESS] /= 2  # every sudden fault begins with a jump
+    kinds[ROUGHNESS] *= min(age / ONSET, 2)  # every sudden fault begins with a jump, so only later ones tell
     return np.concatenate([_unit(kinds.ravel()), stuck])
 
 

@@ -7,7 +7,7 @@ the size of its step from the reading before.
 import numpy as np
 
 from fewtab.arrays import Bools, Floats
-from fewtab.monitoring.thresholds import RATES, WHITE, Thresholds, advance
+from fewtab.monitoring.thresholds import FOLLOWED, RATES, WHITE, Thresholds, advance
 
 LEVEL, RELATION, ROUGHNESS = range(3)
 DRIFT_PACE = 0.005  # spreads a reading: a baseline can follow no faster
@@ -16,6 +16,9 @@ WARY = 0.35  # the share of its pace that a baseline keeps while a step may be u
 JUMPED, BACK = 3.0, 1.0  # even a wandering sensor, once it jumps this far, is out until it is this near
 TIGHTEST = 6.0  # a close relation follows drift up to this many times faster, in its own spreads
 DRIFT_SLACK, SCAR_SLACK, MOST_SLACK = 0.4, 0.1, 4.0  # what limits gain from drift and from a recent fault
+STEADY = 0.3  # a baseline within this many spreads has not drifted
+HASTE = 4  # what each spread of slack adds to a baseline's pace, as a multiple of it
+NOTICED = 1.0, 4.0  # drift is reported where it would have raised an alarm, but within this range of spreads
 SCAR_GROWTH, SCAR_HEALING = 0.5, 0.003  # each reading, so that a single spike leaves next to none
 
 
@@ -30,7 +33,7 @@ class Chart:
         self._sensors = channels // 3
         self._pace = DRIFT_PACE * self.wander * np.minimum(sensor_units, TIGHTEST)
         self._reach = drift_limit * sensor_units
-        self._noticed = np.clip(self._raised[-1], 1, 4)
+        self._noticed = np.clip(self._raised[-1], *NOTICED)
         self._floor = np.repeat([0, 0, -np.inf], self._sensors)  # a sensor may be smoother than it was
         self.averages = np.zeros((len(RATES), channels))
         self.baseline = np.zeros(channels)
@@ -57,7 +60,7 @@ class Chart:
         score = float(np.maximum.reduce(shares, None))
         if troubled or score > 1:
             self._flag(shares.max(0) > 1, size - allowance, size[-1])
-        self._follow(size[2], slack)
+        self._follow(size[FOLLOWED], slack)
         self.drifting = np.abs(self.baseline) * (1 + self.drifting) > self._noticed + doubt
         return score
 
@@ -65,7 +68,7 @@ class Chart:
         """How far each average is outside the span from the learned level to the drifted one."""
         low, high = np.minimum(self.baseline, self._floor), np.maximum(self.baseline, 0.0)
         self._excess = self.averages - np.minimum(np.maximum(self.averages, low), high)
-        return np.fabs(self._excess)
+        return np.asarray(np.abs(self._excess))
 
     def _forget_ended_faults(self, size: Floats) -> Floats:
         """Restart the slow averages from a faster one, once that is clearly nearer to normal."""
@@ -81,7 +84,7 @@ class Chart:
 
     def _slack(self) -> Floats:
         """A channel that has drifted will go on moving, and after a fault none comes back exactly."""
-        drifted = np.maximum(np.abs(self.baseline) - 0.3, 0.0)
+        drifted = np.maximum(np.abs(self.baseline) - STEADY, 0.0)
         return np.minimum(DRIFT_SLACK * drifted + SCAR_SLACK * self.scar, MOST_SLACK)
 
     def _flag(self, raised: Bools, beyond: Floats, sustained: Floats) -> None:
@@ -97,8 +100,9 @@ class Chart:
         free = ~self.flagged
         if np.count_nonzero(self.flagged):  # one faulty sensor moves every relation
             free[self._sensors :] = False
-        pace = self._pace * (1 + 4 * slack) * np.where(size > 0.9 * (self._held[2] + slack), WARY, 1.0) * free
-        move = np.minimum(np.maximum(FOLLOW * (self.averages[2] - self.baseline), -pace), pace)
+        suspect = size > 0.9 * (self._held[FOLLOWED] + slack)
+        pace = self._pace * (1 + HASTE * slack) * np.where(suspect, WARY, 1.0) * free
+        move = np.minimum(np.maximum(FOLLOW * (self.averages[FOLLOWED] - self.baseline), -pace), pace)
         self.baseline = np.minimum(np.maximum(self.baseline + move, -self._reach), self._reach)
         self.scar *= 1 - SCAR_HEALING * free
 

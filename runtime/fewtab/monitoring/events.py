@@ -10,7 +10,7 @@ from fewtab.monitoring.clock import stamp
 
 HISTORY = 100
 SAMPLE = 128  # an event keeps its latest readings, so that it can be taught
-SAMPLED_CELLS = 100_000  # past this in all, the oldest events give theirs up
+SAMPLED_CELLS = 50_000  # past this in all, the oldest events give theirs up
 
 Kind = Literal["learned", "alarm", "drift", "unfamiliar", "off", "missing", "silence"]
 Record = dict[str, Any]

@@ -68,7 +68,7 @@ class Learned:
             "context": names[~is_sensor].tolist(),
             "constant": names[is_sensor & ~varies].tolist(),
             "curved": list(dict.fromkeys(curved)),
-            "left_out": self.schema.left_out,
+            "left_out": self.schema.left_out | ({self.clock: "the time"} if self.clock else {}),
         }
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
-from fewtab.monitoring.alarm import ALIKE, ONSET, Debounce, blame, cause_of, direction, likeness
+from fewtab.monitoring.alarm import ALIKE, ONSET, STILL_ALIKE, Debounce, blame, cause_of, direction, likeness
 from fewtab.monitoring.events import Event, Journal, Kind, Record
 from fewtab.monitoring.habits import Habits
 from fewtab.monitoring.modes import Modes
@@ -120,22 +120,24 @@ class Judge:
     def _describe_alarm(self, flagged: Bools) -> Event:
         evidence = self.modes.current.chart.evidence()
         sensors = blame(evidence, flagged)
-        self.blamed, look = self._named(sensors), direction(evidence, flagged[-1])
         event, age = self.journal.open.get("alarm"), self.alarm.troubled
+        self.blamed, look = self._named(sensors), direction(evidence, flagged[-1], age)
+        cause = cause_of(evidence[:, sensors[0]], flagged[:, sensors[0]])
         if event is None or event.signature is None:
-            signature, cause = np.array([look, look]), cause_of(flagged[:, sensors[0]])
+            signature = np.array([look, look])
             facts = {"signature": signature, "cause": cause, "fault": self._recognise(signature)}
             return self.journal.begin("alarm", sensors=list(self.blamed), **facts)
         event.signature[0 if age <= ONSET else 1 :] += look
-        if age in (ONSET, SETTLING) and (fault := self._recognise(event.signature)) != event.fault:
+        open_question = age in (ONSET, SETTLING) or (age < SETTLING and event.fault is None)
+        if open_question and (fault := self._recognise(event.signature, event.fault)) != event.fault:
             event.fault = fault
             self.journal.announce(event, "update")
         if not age % SETTLING:
-            event.cause = cause_of(flagged[:, sensors[0]])
+            event.cause = cause
             self._track("alarm", self.blamed)
         return event
 
-    def _recognise(self, signature: Floats) -> str | None:
+    def _recognise(self, signature: Floats, so_far: str | None = None) -> str | None:
         likenesses = [(likeness(signature, fault.signature), fault.name) for fault in self.faults.values()]
         best, name = max(likenesses, default=(0.0, ""))
-        return name if best >= ALIKE else None
+        return name if best >= (STILL_ALIKE if name == so_far else ALIKE) else None

@@ -10,13 +10,13 @@ from fewtab.monitoring.chart import Chart
 from fewtab.monitoring.curves import find_curves
 from fewtab.monitoring.familiar import Familiar
 from fewtab.monitoring.lines import FINEST, Lines, root_mean_square
-from fewtab.monitoring.thresholds import RATES, learn_thresholds
+from fewtab.monitoring.thresholds import FOLLOWED, RATES, learn_thresholds
 from fewtab.scaling import Scale
 
 REACH = 1e6  # readings are held within this many spreads
 CONSTANT_MOVED = 20.0  # any move in a constant column counts as this many spreads
 STRIDE = 20.0  # spreads by which one reading may pull the recent average, so that a spike casts no doubt
-ROUGH_SKEW = 1.9
+ROUGH_SKEW = 1.9  # the sizes of steps have a long upper tail, so their limits are this much wider
 DOUBT = 2.0  # standard errors of the expectation that are added to a limit
 
 
@@ -100,7 +100,7 @@ class Mode:
         if self._familiar is not None and z[self._context] not in self._familiar:
             self.interrupt()
             return None
-        self._recent += RATES[2, 0] * np.minimum(np.maximum(z - self._recent, -STRIDE), STRIDE)
+        self._recent += RATES[FOLLOWED, 0] * np.minimum(np.maximum(z - self._recent, -STRIDE), STRIDE)
         residuals, doubt = self._lines.residuals(z), self._lines.doubt(self._recent)
         for curves in self.curves:
             residuals[curves.places] = curves.residuals(z if gaps is None else np.where(gaps, np.nan, z))

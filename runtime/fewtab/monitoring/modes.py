@@ -58,4 +58,4 @@ class Modes:
 
 def _centre(rows: Floats, others: Floats) -> Floats:
     """The mean of each column, taken from `others` where it is empty."""
-    return np.where(np.isnan(rows).all(0), Scale(others).centre, Scale(rows).centre)
+    return np.asarray(np.where(np.isnan(rows).all(0), Scale(others).centre, Scale(rows).centre))

@@ -11,6 +11,7 @@ from fewtab.arrays import Floats
 from fewtab.monitoring.lines import root_mean_square
 
 RATES = np.array([[1], [1 / 4], [1 / 12], [1 / 36]])  # the newest reading's weight in each average
+FOLLOWED = 2  # the average that stands for where a channel is now
 WHITE = np.sqrt(RATES / (2 - RATES))  # the spread of each average under white noise
 SIGMAS = np.linspace(6.3, 5.2, len(RATES))[:, None]
 TAIL = 3.0  # a heavy tail is taken to reach this many times as far past the bulk as the largest learned value

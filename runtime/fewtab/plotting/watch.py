@@ -25,6 +25,8 @@ def plot_watch(path: Path, trace: Trace) -> None:
         lowest.plot(rows, [point.score or np.nan for point in trace.points], color="black", linewidth=0.5)
         lowest.axhline(1, color=RED, linewidth=0.8, linestyle="--")
         lowest.set(yscale="log", xlabel="reading")
+        lowest.yaxis.set_major_formatter("{x:g}")
+        lowest.minorticks_off()
         lowest.set_ylabel("score", rotation=0, ha="right", va="center")
         for panel in panels:
             band = {"step": "mid", "linewidth": 0, "transform": panel.get_xaxis_transform()}
@@ -34,4 +36,5 @@ def plot_watch(path: Path, trace: Trace) -> None:
                 )
         if any(faulty := [point.faulty for point in trace.points]):
             lowest.fill_between(rows, 0, 0.08, faulty, color="black", label="labelled fault", **band)
+        drawing.align_ylabels()
         drawing.legend(*lowest.get_legend_handles_labels(), loc="outside upper center", ncols=5)

@@ -4,11 +4,15 @@ import json
 import time
 from collections import deque
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from fewtab.errors import InputError
 from fewtab.monitoring.clock import stamp
 from fewtab.monitoring.events import Record
 from fewtab.watching.broker import Broker
+
+if TYPE_CHECKING:
+    from paho.mqtt.client import MQTTMessageInfo
 
 QUEUED = 1000  # events that wait for the broker; the oldest give way
 FAREWELL_SECONDS = 3
@@ -47,14 +51,16 @@ class Publisher:
         while self._waiting:
             self._client.publish(self.events, json.dumps(self._waiting.popleft()), qos=1)
         if time.monotonic() >= self._due or status["state"] != self._said:
-            self._due, self._said = time.monotonic() + self._heartbeat, status["state"]
-            beat = status | {"time": stamp(time.time()), "heartbeat": self._heartbeat}
-            self._last = self._client.publish(self.status, json.dumps(beat), qos=1, retain=True)
+            self._beat(status)
+
+    def _beat(self, status: Record) -> "MQTTMessageInfo":
+        self._due, self._said = time.monotonic() + self._heartbeat, status["state"]
+        beat = status | {"time": stamp(time.time()), "heartbeat": self._heartbeat}
+        return self._client.publish(self.status, json.dumps(beat), qos=1, retain=True)
 
     def close(self, status: Record) -> int:
         """Say that the monitor stopped. Returns the number of events that the broker never got."""
-        if self._client.is_connected():
-            self.tick(status | {"state": "stopped"})
-            with suppress(RuntimeError):  # the connection went just now
-                self._last.wait_for_publish(FAREWELL_SECONDS)
+        self.tick(status)
+        with suppress(RuntimeError):  # there is no connection
+            self._beat(status | {"state": "stopped"}).wait_for_publish(FAREWELL_SECONDS)
         return len(self._waiting)

@@ -57,8 +57,8 @@ class Session:
                     self._look_around()
         finally:
             self._close()
-        if self.malformed and not self.readings:
-            raise InputError(f"{self.source.name} had no reading that could be used.")
+        if not (self.readings or self._stopping):
+            raise InputError(f"{self.source.name} ended without a reading that could be used.")
 
     def _stop(self, *_: object) -> None:
         self._stopping = True

@@ -9,9 +9,13 @@ import zlib
 from pathlib import Path
 from typing import Any, Protocol
 
+from fewtab.errors import InputError
 from fewtab.reading import LineReader, Missing, Options, Row
+from fewtab.reading.files import WORKBOOKS
+from fewtab.storage import MAGIC
 
 CHUNK = 1 << 16
+NOT_LINES = (*WORKBOOKS, b"PAR1", b"\x1f\x8b", MAGIC)  # also Parquet, gzip and a saved task
 HEAD = 1024  # bytes by which a file is known again
 
 
@@ -36,6 +40,8 @@ class Stream:
         self._open(sys.stdin.fileno() if path == "-" else path)
         self.live = not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
         self._ended = False
+        if not self.live and os.pread(self._file.fileno(), HEAD, 0).startswith(NOT_LINES):
+            raise InputError(f"{self.name} is not CSV or JSON Lines. Save or unpack it as one of those.")
 
     def _open(self, where: int | str) -> None:
         self._file = open(where, "rb", buffering=0, closefd=isinstance(where, str))  # noqa: SIM115

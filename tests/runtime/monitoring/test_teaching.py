@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pytest
 
 from fewtab.errors import InputError
@@ -37,6 +38,14 @@ def test_a_fault_between_two_modes_is_an_alarm(monitor, pump):
 def test_teaching_a_running_alarm_ends_it(monitor, pump):
     monitor.teach(alarm_id(list(map(monitor.update, pump.rows(40, flow=5)))))
     assert not any(monitor.update(row).alarm for row in pump.rows(100, flow=5))
+
+
+def test_drift_may_be_taught_as_the_new_normal(monitor, pump):
+    for row in pump.rows(1000, vibration=np.linspace(0, 3, 1000)) + pump.rows(150, vibration=3):
+        monitor.update(row)
+    (drift,) = monitor.describe()["events"]
+    monitor.teach(drift["id"])
+    assert {monitor.update(row).state for row in pump.rows(300, vibration=3)} == {"normal"}
 
 
 def test_a_sensor_may_be_taught_to_rest(monitor, pump):

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 
 import pytest
@@ -81,6 +82,8 @@ def test_bad_requests_are_refused_and_lose_nothing(fewtab, write_log, story, sta
         (["watch", log, "--dry-run", "--learn", "soon"], "not a span"),
         (["watch", log, "--dry-run", "--label", "fault"], "no column 'fault'"),
         (["watch", log], "--state"),
+        (["watch", state, "--dry-run"], "not CSV"),
+        (["watch", os.devnull, "--state", state], "without a reading"),
         (["teach", state, "--event", 9, "--normal"], "no event 9"),
         (["teach", state, "--normal"], "--event"),
         (["teach", state, "--event", 2, "--normal", "--fault", "leak"], "one of"),
