@@ -6,3 +6,6 @@ MAX_RESPONSES = 1_000
 MAX_DETECTOR_COLUMNS = 1_000
 MAX_LINE_LENGTH = 1 << 20  # characters
 MAX_CELL_LENGTH = 1 << 17  # characters: the csv module's own limit
+MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
+MAX_SHEET_CELLS = 20_000_000
+MAX_ARFF_LENGTH = 100_000_000  # characters

@@ -1,7 +1,7 @@
 """The columns that each kind of estimator adds to a query."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats
 from fewtab.cli.figures import DIGITS, Figures
-from fewtab.cli.writers import Column
+from fewtab.cli.writers import Cells, Column
 from fewtab.plotting.predictions import Panel
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
@@ -39,13 +39,13 @@ def answer(estimators: Sequence[Any], query: Columns, coverage: float) -> list[A
     return answers
 
 
-def named(flags: Bools, names: Sequence[str]) -> list[str]:
+def named(flags: Bools, names: Sequence[str]) -> Cells:
     """For each row of flags (M, names), the names that are set."""
     cells = [""] * len(flags)
     rows = np.flatnonzero(flags.any(1))
     for row, pattern in zip(rows.tolist(), flags[rows].tolist(), strict=True):
         cells[row] = "; ".join(compress(names, pattern))
-    return cells
+    return Cells.of(cells)
 
 
 def _numbers(regressor: "Regressor", query: Columns, coverage: float) -> Iterator[Answer]:
@@ -78,12 +78,16 @@ def _classes(classifier: "Classifier", query: Columns) -> Iterator[Answer]:
     every = classifier.predict_proba(query), classifier.classes_
     chances, classes = ([part] if classifier.responses_.bare else part for part in every)
     for name, probabilities, labels in zip(classifier.responses_.names, chances, classes, strict=True):
-        words = np.array([str(label) for label in labels], object)
-        curves = dict(zip(words, probabilities.T, strict=True))
+        curves = dict(zip(map(str, labels), probabilities.T, strict=True))
         details = {f"{name}_p_{word}": Figures(values) for word, values in curves.items()}
-        yield Answer(
-            {name: words[probabilities.argmax(1)].tolist(), **details}, Panel("classes", name, curves)
-        )
+        yield Answer({name: likeliest(labels, probabilities), **details}, Panel("classes", name, curves))
+
+
+def likeliest(classes: Iterable[object], probabilities: Floats) -> Cells:
+    """Words stay text in JSON, unless the classes are true and false."""
+    classes = list(classes)
+    is_text = any(isinstance(label, str) and label not in ("true", "false") for label in classes)
+    return Cells(Cells.of(list(map(str, classes))).values[probabilities.argmax(1)], is_text)
 
 
 def _alarms(detector: "Detector", query: Columns) -> Answer:
@@ -96,11 +100,11 @@ def _alarms(detector: "Detector", query: Columns) -> Answer:
         sensors[row] = "; ".join(name for name, _, _ in blamed)
         details[row] = "; ".join(starmap(_against_expected, blamed))
     columns: dict[str, Column] = {
-        "anomaly": np.where(found.anomaly, b"true", b"false"),
+        "anomaly": Cells(np.where(found.anomaly, b"true", b"false"), is_text=False),
         "score": Figures(found.score),
         "p_value": Figures(found.p_value),
-        "sensors": sensors,
-        "explanation": details,
+        "sensors": Cells.of(sensors),
+        "explanation": Cells.of(details),
     }
     return Answer(
         columns, Panel("alarms", "anomaly", {"score": found.score, "anomaly": found.anomaly.astype(float)})

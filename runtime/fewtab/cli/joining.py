@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from fewtab.cli.writers import Column
+from fewtab.cli.writers import Cells, Column
 from fewtab.names import fold
 from fewtab.reading import Columns
 
 
 def beside_query(query: Columns, added: Mapping[str, Column]) -> dict[str, Column]:
     """The query's cells as written, then `added`. A query's column gives way, and gains the suffix _input."""
-    own = zip(_unused(query, added, "_input"), map(query.cells, query), strict=True)
-    return {**dict(own), **added}
+    own = (Cells(query.cells(name), query.is_text(name)) for name in query)
+    return {**dict(zip(_unused(query, added, "_input"), own, strict=True)), **added}
 
 
 def merged(groups: Sequence[Mapping[str, Column]], targets: Sequence[str]) -> dict[str, Column]:

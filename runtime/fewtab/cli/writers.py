@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,21 @@ from fewtab.cli.console import listed, write
 from fewtab.cli.figures import Figures, byte_rows, spell
 from fewtab.errors import InputError
 
-__all__ = ["Column", "Figures", "TableWriter", "write_record", "write_rows"]
+__all__ = ["Cells", "Column", "Figures", "TableWriter", "write_record", "write_rows"]
 
-Column = Figures | Sequence[str] | Array  # an array holds UTF-8 bytes
+
+class Cells(NamedTuple):
+    """UTF-8 bytes. Unless they are text, JSON gets the numbers and booleans among them without quotes."""
+
+    values: Array
+    is_text: bool
+
+    @classmethod
+    def of(cls, texts: Sequence[str], is_text: bool = True) -> "Cells":
+        return cls(np.fromiter(map(str.encode, texts), object, len(texts)), is_text)
+
+
+Column = Figures | Cells
 
 BLOCK_BYTES = 1 << 22  # so that one long cell does not pad a whole chunk
 # A spreadsheet runs a cell that starts with one of these, unless it is a signed number or only dashes.
@@ -38,12 +50,9 @@ class TableWriter:
     def write(self, columns: Mapping[str, Column]) -> None:
         if not self._as_json:
             self._write_header(list(columns))
-        parts = [
-            part if isinstance(part, Figures | np.ndarray) else _encoded(part) for part in columns.values()
-        ]
-        first = parts[0].values if isinstance(parts[0], Figures) else parts[0]
+        parts = list(columns.values())
         step = max(1, BLOCK_BYTES // sum(map(_width, parts)))
-        for start in range(0, len(first), step):
+        for start in range(0, len(parts[0].values), step):
             write(
                 self._lines(list(columns), [self._block(part, slice(start, start + step)) for part in parts])
             )
@@ -51,14 +60,15 @@ class TableWriter:
     def _write_header(self, names: list[str]) -> None:
         if not self._header:
             self._header = names
-            write(b",".join(_csv_cells(_encoded(names).astype("S")).tolist()) + b"\n")
+            write(b",".join(_csv_cells(Cells.of(names).values.astype("S")).tolist()) + b"\n")
         elif names != self._header:
             late = listed(name for name in names if name not in self._header)
             raise InputError(f"The query gains {late} too late for the CSV header. Pass --json to keep all.")
 
-    def _block(self, part: Figures | Array, rows: slice) -> Array:
-        if not isinstance(part, Figures):
-            return byte_rows((_json_cells if self._as_json else _csv_cells)(part[rows].astype("S")))
+    def _block(self, part: Column, rows: slice) -> Array:
+        if isinstance(part, Cells):
+            cells = part.values[rows].astype("S")
+            return byte_rows(_json_cells(cells, part.is_text) if self._as_json else _csv_cells(cells))
         values = np.asarray(part.values[rows], np.float64)
         if self._as_json:
             return spell(np.where(np.isfinite(values), values, np.nan), part.digits, b"null")
@@ -86,8 +96,11 @@ def write_rows(rows: Iterable[Mapping[str, Any]], as_json: bool) -> None:
             return str(float(f"{value:.4g}")) if math.isfinite(value) else ""
         return str(value).lower() if isinstance(value, bool) else str(value)
 
+    def column(values: list[object]) -> Cells:
+        return Cells.of(list(map(cell, values)), is_text=all(isinstance(value, str) for value in values))
+
     names = dict.fromkeys(name for row in rows for name in row)
-    TableWriter(as_json).write({name: [cell(row.get(name, "")) for row in rows] for name in names})
+    TableWriter(as_json).write({name: column([row.get(name, "") for row in rows]) for name in names})
 
 
 def write_record(record: Mapping[str, Any]) -> None:
@@ -105,14 +118,11 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _encoded(texts: Sequence[str]) -> Array:
-    return np.fromiter(map(str.encode, texts), object, len(texts))
-
-
-def _width(part: Figures | Array) -> int:
+def _width(part: Column) -> int:
     if isinstance(part, Figures):
         return 2 * part.digits
-    return 1 + (max(map(len, part.tolist()), default=0) if part.dtype == object else part.itemsize)
+    cells = part.values
+    return 1 + (max(map(len, cells.tolist()), default=0) if cells.dtype == object else cells.itemsize)
 
 
 def _csv_cells(cells: Array) -> Array:
@@ -129,15 +139,17 @@ def _csv_cells(cells: Array) -> Array:
     return np.where(np.any(found, 0), b'"' + doubled + b'"', cells)
 
 
-def _json_cells(cells: Array) -> Array:
-    """A cell that JSON can hold as written stays as written, so 1.50 is a number and 007 is a string."""
-    cells = np.where(cells == b"", b"null", cells)
-    if _JSON_LITERALS.fullmatch(cells.astype(f"S{cells.itemsize + 1}").tobytes()):
-        return cells
+def _json_cells(cells: Array, is_text: bool) -> Array:
+    """Among numbers, what JSON can hold as written stays so: 1.50 is a number, and 007 a string."""
+    filled = np.where(cells == b"", b"null", cells)
+    if not is_text and _JSON_LITERALS.fullmatch(filled.astype(f"S{filled.itemsize + 1}").tobytes()):
+        return filled
     texts = cells.tolist()
-    spelled = {text: _json_cell(text) for text in set(texts)}
+    spelled = {text: _json_cell(text, is_text) for text in set(texts)}
     return np.array(list(map(spelled.get, texts)), "S")
 
 
-def _json_cell(text: bytes) -> bytes:
-    return text if _JSON_LITERALS.fullmatch(text + b"\0") else _json_string(text.decode()).encode()
+def _json_cell(text: bytes, is_text: bool) -> bytes:
+    if not text or (not is_text and _JSON_LITERALS.fullmatch(text + b"\0")):
+        return text or b"null"
+    return _json_string(text.decode()).encode()

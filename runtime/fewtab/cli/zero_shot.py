@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fewtab.cli.answers import digits_for
+from fewtab.cli.answers import digits_for, likeliest
 from fewtab.cli.figures import Figures
 from fewtab.cli.joining import beside_query
 from fewtab.cli.writers import Column, TableWriter
@@ -73,4 +73,4 @@ def _answers(tasks: Tasks, query: Columns, kind: str, target: str | None) -> dic
     if not target:
         return {**columns}
     details = {f"{target}_p_{name}": column for name, column in columns.items()}
-    return {target: names[probabilities.argmax(1)].tolist(), **details}
+    return {target: likeliest(tasks.names, probabilities), **details}

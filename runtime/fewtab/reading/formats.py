@@ -5,11 +5,13 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from fewtab.errors import FewtabError, InputError, needs_extra
+from fewtab.limits import MAX_ARFF_LENGTH, MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
 from fewtab.reading.delimited import delimited_grids
 from fewtab.reading.names import check_width, unique_names
 from fewtab.reading.options import Options
@@ -29,9 +31,11 @@ def workbook_grids(file: BinaryIO, report: Report, options: Options) -> Iterator
         from python_calamine import CalamineWorkbook
     report.format, report.unit = "workbook", "row"
     with _library_errors(report):
+        _check_size(_unpacked_size(file), MAX_WORKBOOK_BYTES, "bytes unpacked", report)
         sheet = _sheet(CalamineWorkbook.from_filelike(file), options.get("sheet"), report.source)
     report.sheet = sheet.name
     check_width(sheet.width, report.source)
+    _check_size(sheet.height * sheet.width, MAX_SHEET_CELLS, "cells", report)
     text = io.StringIO()
     text.write("\n" * (sheet.start[0] if sheet.start else 0))  # so that line N is row N
     rows = ([" ".join(_spell(value, report).splitlines()) for value in row] for row in sheet.to_python())
@@ -46,6 +50,7 @@ def parquet_grids(file: BinaryIO, report: Report) -> Iterator[Grid]:
     with _library_errors(report):
         parquet, row = ParquetFile(file), 1
         names = unique_names(parquet.schema_arrow.names, report.source)
+        report.strings.update(compress(names, map(_is_string, parquet.schema_arrow.types)))
         if not parquet.metadata.num_rows:
             yield Grid.of(names, [pack([])] * len(names), np.arange(0))
         for batch in parquet.iter_batches(BATCH_CELLS // max(len(names), 1), use_threads=False):
@@ -58,15 +63,43 @@ def arff_grids(blocks: Iterator[str], report: Report) -> Iterator[Grid]:
     with needs_extra("formats", f"Reading {report.source}"):
         import arff
     report.format, report.unit = "ARFF", "row"
+    text = io.StringIO()
+    for block in blocks:
+        _check_size(text.tell() + text.write(block), MAX_ARFF_LENGTH, "characters", report)
     with _library_errors(report):
         # The library cuts the decimals off an "integer" and knows no dates.
         types = {"integer": "real", "date": "string"}
         data = arff.loads(
-            ARFF_TYPES.sub(lambda found: f"{found[1]} {types[found[2].lower()]}", "".join(blocks))
+            ARFF_TYPES.sub(lambda found: f"{found[1]} {types[found[2].lower()]}", text.getvalue())
         )
     names = unique_names((name for name, _ in data["attributes"]), report.source)
     columns = [pack(_spell(row[at], report) for row in data["data"]) for at in range(len(names))]
     yield Grid.of(names, columns, 1 + np.arange(len(data["data"])))
+
+
+def _unpacked_size(file: BinaryIO) -> int:
+    import zipfile
+
+    packed = zipfile.is_zipfile(file)
+    size = (
+        sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+        if packed
+        else file.seek(0, io.SEEK_END)
+    )
+    file.seek(0)
+    return size
+
+
+def _check_size(size: int, limit: int, unit: str, report: Report) -> None:
+    """For the formats that are loaded whole."""
+    if size > limit:
+        raise InputError(
+            f"{report.source} is over the limit of {limit:,} {unit}. Save it as CSV, which has none."
+        )
+
+
+def _is_string(kind: Any) -> bool:
+    return "string" in str(getattr(kind, "value_type", kind))
 
 
 def _sheet(book: "CalamineWorkbook", wanted: str | None, source: str) -> "CalamineSheet":
@@ -105,7 +138,7 @@ def _spell(value: object, report: Report) -> str:
 def _library_errors(report: Report) -> Iterator[None]:
     try:
         yield
-    except FewtabError:
+    except (FewtabError, MemoryError):
         raise
     except Exception as error:  # each library has its own, and a damaged file can raise any
         cause = " ".join(str(error).split()).rstrip(".")

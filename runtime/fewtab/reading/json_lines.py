@@ -8,11 +8,17 @@ from typing import Any
 import numpy as np
 
 from fewtab.errors import InputError
+from fewtab.reading.cells import is_missing
 from fewtab.reading.names import check_width, unique_names
 from fewtab.reading.packing import pack
 from fewtab.reading.table import Grid, Report
 
-SPELLINGS = {None: "", True: "true", False: "false"}
+
+class Bare(str):
+    """A value that was written without quotes."""
+
+
+SPELLINGS = {None: Bare(), True: Bare("true"), False: Bare("false")}
 
 
 def is_json(text: str) -> bool:
@@ -41,9 +47,9 @@ class ObjectParser:
         mark = report.conventions.decimal.given or "."
         self._source = report.source
         self._decode = json.JSONDecoder(
-            parse_float=str if mark == "." else lambda text: text.replace(".", mark),
-            parse_int=str,
-            parse_constant=str,
+            parse_float=Bare if mark == "." else lambda text: Bare(text.replace(".", mark)),
+            parse_int=Bare,
+            parse_constant=Bare,
         ).decode
 
     def __call__(self, text: str, line: int) -> dict[str, str]:
@@ -70,10 +76,13 @@ def json_grids(blocks: Iterable[str], report: Report) -> Iterator[Grid]:
         for cells in rows.values():
             names.update(cells)
         line += len(lines)
-        yield objects_grid(rows, names, report.source)
+        yield objects_grid(rows, names, report)
 
 
-def objects_grid(rows: dict[int, dict[str, str]], keys: Collection[str], source: str) -> Grid:
-    names = unique_names(keys, source)
-    columns = [pack([cells.get(key, "") for cells in rows.values()]) for key in keys]
-    return Grid.of(names, columns, np.array([*rows], np.intp))
+def objects_grid(rows: dict[int, dict[str, str]], keys: Collection[str], report: Report) -> Grid:
+    names = unique_names(keys, report.source)
+    columns = [[cells.get(key, "") for cells in rows.values()] for key in keys]
+    for name, column in zip(names, columns, strict=True):
+        if any(type(cell) is str and not is_missing(cell) for cell in column):
+            report.strings.add(name)
+    return Grid.of(names, map(pack, columns), np.array([*rows], np.intp))

@@ -116,7 +116,7 @@ class _JsonLines:
     """Keeps objects with different names apart, so that a row has only the names that it gave."""
 
     def __init__(self, report: Report) -> None:
-        self._parse, self._source = ObjectParser(report), report.source
+        self._parse, self._report = ObjectParser(report), report
         self._objects: dict[tuple[str, ...], dict[int, dict[str, str]]] = defaultdict(dict)
 
     def add(self, text: str, line: int) -> None:
@@ -126,7 +126,7 @@ class _JsonLines:
 
     def take(self) -> list[Grid]:
         objects, self._objects = self._objects, defaultdict(dict)
-        return [objects_grid(rows, keys, self._source) for keys, rows in objects.items()]
+        return [objects_grid(rows, keys, self._report) for keys, rows in objects.items()]
 
 
 def _values(table: Columns, name: str) -> list[Any]:

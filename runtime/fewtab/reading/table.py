@@ -47,14 +47,14 @@ class Report:
     header: int | None = None  # 0 if there is none
     first_line: int | None = None
     footer: list[int] = field(default_factory=list)  # lines below the table that were left out
+    strings: set[str] = field(
+        default_factory=set
+    )  # columns that the file stores as text, whatever they spell
 
     def describe(self) -> dict[str, str]:
         names = {character: name for name, character in reversed(SEPARATOR_NAMES.items())} | {"\0": "none"}
-        separator, decimal, dates = (
-            self.conventions.separator,
-            self.conventions.decimal,
-            self.conventions.dates,
-        )
+        separator = self.conventions.separator
+        decimal, dates = self.conventions.decimal, self.conventions.dates
         facts = {
             "format": self.format,
             "sheet": self.sheet,
@@ -111,6 +111,10 @@ class Columns(dict[str, Array]):
     def cells(self, name: str) -> Cells:
         """The same as `text`, as an array of UTF-8 bytes."""
         return joined(self._text(name))
+
+    def is_text(self, name: str) -> bool:
+        """Whether the column holds words or was stored as text, so that a 12 in it is no number."""
+        return self[name].dtype == object or name in self.report.strings
 
     def labels(self, name: str) -> Array:
         """The column as text whatever it looks like, with None where it is missing."""

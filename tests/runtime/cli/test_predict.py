@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -176,3 +177,19 @@ def test_plots_show_every_target_and_the_actual_values(run):
     run("predict bearings.csv bearings.csv --target temperature,condition --plot p.svg")
     for words in "90% interval", "actual", "probability of condition", "worn":
         assert words in Path("p.svg").read_text()
+
+
+def test_text_that_spells_a_number_stays_text_in_json(run, table):
+    table("s.csv", x=[1, 2, 8, 9, 20], grade=["1", "1", "B", "B", "C"])
+    queries = [
+        {"x": 1.5, "lot": "123", "ok": "true", "n": 7},
+        {"x": 1, "lot": "1e5", "ok": "null", "n": None},
+    ]
+    records = run("predict s.csv - --target grade --json", "\n".join(map(json.dumps, queries))).records
+    assert [{name: record[name] for name in queries[0]} for record in records] == queries
+    assert records[0]["grade"] == "1"
+    table("q.csv", x=[1, 2], lot=["12", "12b"])
+    assert [record["lot"] for record in run("predict s.csv q.csv --target grade --json").records] == [
+        "12",
+        "12b",
+    ]

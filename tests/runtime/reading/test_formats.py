@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fewtab import FewtabError, read_table
-from fewtab.reading import flatten
+from fewtab.reading import flatten, formats
 
 TABLE = {
     "time": [datetime(2024, 1, 2, 10), datetime(2024, 1, 3)],
@@ -80,6 +80,22 @@ def test_a_truncated_file_is_refused(request, kind):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(FewtabError, match=r"is not a (readable|JSON)"):
         read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "limit"),
+    [("workbook", "MAX_WORKBOOK_BYTES"), ("workbook", "MAX_SHEET_CELLS"), ("arff", "MAX_ARFF_LENGTH")],
+)
+def test_what_is_loaded_whole_has_a_limit(request, monkeypatch, kind, limit):
+    monkeypatch.setattr(formats, limit, 10)
+    with pytest.raises(FewtabError, match=r"over the limit of 10 .*Save it as CSV"):
+        read_table(request.getfixturevalue(kind))
+
+
+def test_digits_that_were_stored_as_text_are_known_as_such(tmp_path):
+    pq.write_table(pa.table({"lot": ["12"], "count": [12]}), tmp_path / "log.parquet")
+    table = read_table(tmp_path / "log.parquet")
+    assert [table.is_text(name) for name in table] == [True, False]
 
 
 def test_a_missing_extra_says_what_to_install(workbook, monkeypatch):
