@@ -12,7 +12,7 @@ from fewtab.schema import Support
 from fewtab.student import half_width
 from fewtab.supervised import FOLDS, MAX_REFITS, Supervised
 
-FALSE_SUSPICION = 0.05  # of naming any row of a sound support, if the intervals are right
+FALSE_SUSPICION = 0.005  # of naming a sound row, if the intervals held so far out. Real tails are heavier.
 UNLIKELY_LABEL = 0.05
 STRAY_GAP = 8  # in ranges of the column's other values
 FEWEST_OTHERS = 4  # distinct values that it takes to call one more a stray
