@@ -1,6 +1,7 @@
 """Supports past the row limit: a few random trees cut the rows into regions, each solved exactly.
 
-A query visits one region in each tree, so its cost does not grow with the support.
+A query visits one region in each tree, so its cost does not grow with the support. One that lacks
+the column of a cut is answered from a sample of all the rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,84 +15,97 @@ Leaf = TypeVar("Leaf")
 
 _MOST_LEAVES = 32
 _MOST_TREES = 4
-_SMALLEST_SIDE = 0.4  # of a cut, as a share of its rows
+_SMALLEST_SIDE = 0.2  # of a cut, as a share of its rows
 _KEPT_OF_EACH_CLASS = 8
+_KEPT_SHARE = 0.25  # of a sample; the rest follows the classes' frequencies
+
+
+class Rows(NamedTuple):
+    """A support. Cuts in `x` follow `signal` (N, C), and samples keep every class of `codes`."""
+
+    x: Floats
+    signal: Floats
+    codes: Indices
 
 
 class _Cut(NamedTuple):
     column: int
     threshold: float
     below: "_Cut | int"  # a number names a leaf
-    rest: "_Cut | int"  # which also takes missing values
+    above: "_Cut | int"
 
 
 class Forest(Generic[Leaf]):
-    """Cuts follow `signal` (N, C): scaled responses or one-hot classes. `solve` makes a leaf of some rows."""
+    """Learns from `rows` of the support. `solve` makes a leaf of some; the first leaf spans all regions."""
 
     def __init__(
-        self,
-        x: Floats,
-        signal: Floats,
-        codes: Indices,
-        capacity: tuple[int, int],
-        solve: Callable[[Indices], Leaf],
+        self, support: Rows, rows: Indices, capacity: tuple[int, int], solve: Callable[[Indices], Leaf]
     ) -> None:
-        self._limit, affordable = capacity
-        leaves = min(affordable, _MOST_LEAVES)
+        limit, affordable = capacity
+        leaves = min(affordable, _MOST_LEAVES) if len(rows) > limit else 1
         trees = min(leaves, _MOST_TREES)
         depth = (leaves // trees).bit_length() - 1
-        self._rng = np.random.default_rng(0)
-        self.leaves: list[Leaf] = []
+        rng = np.random.default_rng(0)
+        leaf_rows: list[Indices] = []
 
-        def grow(rows: Indices, depth: int) -> _Cut | int:
-            cut = self._best_cut(x[rows], signal[rows]) if depth and len(rows) > self._limit else None
-            if cut is None:
-                self.leaves.append(solve(self._sample(rows, codes, self._limit)))
-                return len(self.leaves) - 1
-            below = x[rows, cut[0]] <= cut[1]
-            return _Cut(*cut, grow(rows[below], depth - 1), grow(rows[~below], depth - 1))
+        def leaf(rows: Indices) -> int:
+            leaf_rows.append(_sample(rows, support.codes, limit, rng))
+            return len(leaf_rows) - 1
 
-        everything = np.arange(len(x))
+        def split(rows: Indices, depth: int) -> _Cut | None:
+            if not depth or len(rows) <= limit:
+                return None
+            if (cut := _best_cut(support.x[rows], support.signal[rows], rng)) is None:
+                return None
+            values = support.x[rows, cut[0]]
+            sides = rows[values <= cut[1]], rows[values > cut[1]]
+            return _Cut(*cut, *(split(side, depth - 1) or leaf(side) for side in sides))
+
+        tree_size = 2 * max(limit, int(support.codes.max())) << depth
         self._trees = [
-            grow(self._sample(everything, codes, 2 * self._limit << depth), depth) for _ in range(trees)
+            (leaf(rows), split(_sample(rows, support.codes, tree_size, rng), depth)) for _ in range(trees)
         ]
+        self.leaves = list(map(solve, leaf_rows))
 
-    def answers(self, q: Floats, ask: Callable[[Leaf, Floats], Floats], shape: tuple[int, ...]) -> Floats:
-        """Each tree's answer to each query: (trees, M, *shape)."""
-        answers = np.empty((len(self._trees), len(q), *shape))
-        for answer, tree in zip(answers, self._trees, strict=True):
-            for leaf, rows in _route(tree, q, np.arange(len(q))):
-                answer[rows] = ask(self.leaves[leaf], q[rows])
-        return answers
-
-    def _sample(self, rows: Indices, codes: Indices, size: int) -> Indices:
-        """Random rows, in which every class keeps its first few however rare it is."""
-        rows = self._rng.permutation(rows)
-        rows = rows[np.argsort(codes[rows], kind="stable")]
-        _, starts, counts = np.unique(codes[rows], return_index=True, return_counts=True)
-        rank = np.arange(len(rows)) - np.repeat(starts, counts)
-        turn = np.where(
-            rank < _KEPT_OF_EACH_CLASS, rank - _KEPT_OF_EACH_CLASS, rank / np.repeat(counts, counts)
-        )
-        return rows[np.argsort(turn, kind="stable")[:size]]
-
-    def _best_cut(self, x: Floats, signal: Floats) -> tuple[int, float] | None:
-        """Among cuts near each column's median, one of those that best separate the signal."""
-        thresholds = np.sort(x, 0)[int(len(x) * self._rng.uniform(0.45, 0.55))]
-        tied_at_top = (x <= thresholds).mean(0) > 1 - _SMALLEST_SIDE
-        thresholds = np.where(tied_at_top, np.where(x < thresholds, x, -np.inf).max(0), thresholds)
-        below = x <= thresholds
-        even = np.abs(below.mean(0) - 0.5) <= 0.5 - _SMALLEST_SIDE / 2
-        gain = np.linalg.norm(below.T @ (signal - signal.mean(0)), axis=1) + 1e-9
-        column = int(np.argmax(even * gain * self._rng.random(len(gain))))
-        return (column, float(thresholds[column])) if even[column] else None
+    def average(self, q: Floats, ask: Callable[[Leaf, Floats], Floats], shape: tuple[int, ...]) -> Floats:
+        """The mean of the trees' answers to each query: (M, *shape)."""
+        total = np.zeros((len(q), *shape))
+        for whole, root in self._trees:
+            for leaf, rows in _route(root or whole, whole, q, np.arange(len(q))):
+                total[rows] += ask(self.leaves[leaf], q[rows]) / len(self._trees)
+        return total
 
 
-def _route(node: _Cut | int, q: Floats, rows: Indices) -> Iterator[tuple[int, Indices]]:
+def _sample(rows: Indices, codes: Indices, size: int, rng: np.random.Generator) -> Indices:
+    """Random rows, in which every class keeps a few however rare it is, and one at least."""
+    rows = rng.permutation(rows)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    _, starts, counts = np.unique(codes[rows], return_index=True, return_counts=True)
+    rank = np.arange(len(rows)) - np.repeat(starts, counts)
+    kept = np.clip(_KEPT_SHARE * size // len(counts), 1, _KEPT_OF_EACH_CLASS)
+    turn = np.where(rank < kept, -1, rank / np.repeat(counts, counts))
+    return rows[np.argsort(turn, kind="stable")[: max(size, len(counts))]]
+
+
+def _best_cut(x: Floats, signal: Floats, rng: np.random.Generator) -> tuple[int, float] | None:
+    """Among cuts near each column's median, one of those that best separate the signal."""
+    middle = np.count_nonzero(~np.isnan(x), axis=0) * rng.uniform(0.45, 0.55)
+    thresholds = np.sort(x, 0)[middle.astype(np.intp), np.arange(x.shape[1])]
+    tied_at_top = (x < thresholds).sum(0) > (x > thresholds).sum(0)
+    thresholds = np.where(tied_at_top, np.where(x < thresholds, x, -np.inf).max(0), thresholds)
+    below, above = x <= thresholds, x > thresholds
+    even = np.minimum(below.mean(0), above.mean(0)) >= _SMALLEST_SIDE
+    gain = np.linalg.norm(below.T @ (signal - signal.mean(0)), axis=1) + 1e-9
+    column = int(np.argmax(even * gain * rng.random(len(gain))))
+    return (column, float(thresholds[column])) if even[column] else None
+
+
+def _route(node: _Cut | int, whole: int, q: Floats, rows: Indices) -> Iterator[tuple[int, Indices]]:
     if isinstance(node, int):
         yield node, rows
         return
-    below = q[rows, node.column] <= node.threshold
-    for child, chosen in ((node.below, rows[below]), (node.rest, rows[~below])):
-        if len(chosen):
-            yield from _route(child, q, chosen)
+    values = q[rows, node.column]
+    ways = values <= node.threshold, values > node.threshold, np.isnan(values)
+    for child, way in zip((node.below, node.above, whole), ways, strict=True):
+        if np.count_nonzero(way):
+            yield from _route(child, whole, q, rows[way])

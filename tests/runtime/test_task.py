@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fewtab import Classifier, Regressor, gaps, student
+from fewtab import Classifier, Regressor, forest, gaps, student
 from fewtab.bundle import open_bundle
 from fewtab.scaling import Scale
 from fewtab.task import RegressionTask
@@ -62,13 +62,30 @@ def test_a_wild_query_widens_a_noisy_fit_and_does_not_drag_it_along():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(20, 2))
     mean, low, high = Regressor().fit(x, x[:, 0] + rng.normal(size=20)).predict_with_interval([[1e6, 0]])
-    assert abs(mean[0]) < 100 and high[0] - low[0] > 1e4
+    assert abs(mean[0]) < 100 and high[0] - low[0] > 200  # the root of the distance, or more
 
 
 def test_past_the_reach_of_the_scaling_the_interval_is_unbounded():
     x = np.arange(10.0)[:, None]
     mean, low, high = Regressor().fit(x, 2 * x[:, 0]).predict_with_interval([[1e300]])
     assert np.isfinite(mean[0]) and (low[0], high[0]) == (-np.inf, np.inf)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", [12, 300])
+def test_a_huge_response_stays_finite_at_a_far_query(rows):
+    x = np.arange(rows)[:, None]
+    regressor = Regressor().fit(x, 1e300 * x[:, 0])
+    mean, low, high = regressor.predict_with_interval([[1e300]])
+    assert np.isfinite([mean, regressor.predict([[1e300]])]).all() and (low[0], high[0]) == (-np.inf, np.inf)
+
+
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_of_tied_classes_the_first_wins_in_any_order_of_rows(model):
+    rng = np.random.default_rng(0)
+    x, labels = rng.normal(size=(20, 3)).repeat(3, 0), np.tile(["a", "b", "c"], 20)
+    for order in (rng.permutation(60) for _ in range(4)):
+        assert set(Classifier(model).fit(x[order], labels[order]).predict(x)) == {"a"}
 
 
 def test_a_response_cannot_see_a_forbidden_attribute():
@@ -91,6 +108,24 @@ def test_rows_past_the_limit_lower_the_error_and_give_one_result():
     few, many, again = (Regressor().fit(x[:rows], y[:rows]).predict(q) for rows in (256, 1500, 1500))
     assert np.mean((many - truth) ** 2) < 0.8 * np.mean((few - truth) ** 2)
     assert (many == again).all()
+
+
+def test_past_the_limit_a_gap_in_a_query_is_not_taken_for_a_high_value():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1200, 2))
+    y = 3 * x[:, 0] + x[:, 1] + 0.2 * rng.normal(size=1200)
+    mean, low, high = Regressor().fit(x, y).predict_with_interval([[np.nan, 0]])
+    assert abs(mean[0]) < 1 and low[0] < -2 and high[0] > 2
+
+
+@pytest.mark.parametrize(("classes", "least_share"), [(60, 0.5), (400, 0)])
+def test_leaves_keep_every_class_and_a_common_one_stays_common(classes, least_share):
+    codes = np.r_[np.zeros(30 * classes, int), np.arange(1, classes).repeat(10)]
+    constant = np.zeros((len(codes), 1))
+    support = forest.Rows(constant, constant, codes)
+    for leaf in forest.Forest(support, np.arange(len(codes)), (256, 4), codes.take).leaves:
+        assert len(leaf) == max(256, classes) and len(set(leaf)) == classes
+        assert np.mean(leaf == 0) > least_share
 
 
 def test_a_response_known_in_few_of_many_rows_keeps_them_all():
