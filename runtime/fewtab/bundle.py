@@ -33,7 +33,9 @@ class Bundle:
     def require(self, capability: str) -> None:
         if capability not in self.manifest["capabilities"]:
             offered = ", ".join(self.manifest["capabilities"])
-            raise InputError(f"The model '{self.source}' has no '{capability}' capability. It has: {offered}.")
+            raise InputError(
+                f"The model '{self.source}' has no '{capability}' capability. It has: {offered}."
+            )
 
 
 def identity_of(manifest: Mapping[str, Any]) -> str:
@@ -46,9 +48,11 @@ def open_bundle(model: Model | Bundle = None) -> Bundle:
     """Open a shipped model by name, or a bundle by its folder. A process loads each bundle once."""
     if isinstance(model, Bundle):
         return model
+    if not isinstance(model, str | os.PathLike | None):
+        raise InputError(f"model must be a shipped name or a folder, not {type(model).__name__}.")
     if model is None or model in fewtab_models.NAMES:
         return _shipped(str(model or "default"))
-    if not isinstance(model, str | os.PathLike) or not Path(model, MANIFEST).is_file():
+    if not Path(model, MANIFEST).is_file():
         names = ", ".join(fewtab_models.NAMES)
         raise InputError(f"'{model}' is neither a shipped model ({names}) nor a folder with a {MANIFEST}.")
     folder = Path(model).resolve()

@@ -93,9 +93,8 @@ class Classifier(Supervised):
 
     def _held_out(self, x: Floats, classes: Array, codes: Indices) -> HeldOutClasses:
         result = HeldOutClasses(classes, codes, *np.full((2, len(x), len(classes)), np.nan))
-        labelled = np.argsort(codes, kind="stable")[
-            np.count_nonzero(codes < 0) :
-        ]  # folds share out each class
+        by_class = np.argsort(codes, kind="stable")  # so that the folds share out each class
+        labelled = by_class[codes[by_class] >= 0]
         for fold in folds(len(labelled)):
             kept, held = labelled[~fold], labelled[fold]
             present, kept_codes = np.unique(codes[kept], return_inverse=True)

@@ -34,15 +34,11 @@ class Expert:
         if bundle.manifest["separable"]:
             size = min(max(_ENCODER_CELLS // ((rows + attributes) * (attributes + 8)), 1), responses)
         support = self._inputs.support(y, allowed)
-        self._groups = [
-            (
-                group,
-                bundle.encoder.run(
-                    support | {name: support[name][group] for name in ("x_mask", "y", "y_mask")}
-                ),
-            )
-            for group in (slice(start, start + size) for start in range(0, responses, size))
-        ]
+        self._groups: list[tuple[slice, dict[str, Array]]] = []
+        for start in range(0, responses, size):
+            group = slice(start, start + size)
+            own = {name: support[name][group] for name in ("x_mask", "y", "y_mask")}
+            self._groups.append((group, bundle.encoder.run(support | own)))
         self._chunk = max(_PREDICTOR_CELLS // (size * (rows + 2 * attributes + 8 * classes)), 32)
         self._shape = responses, classes
         self._idle: list[_RowCall] = []

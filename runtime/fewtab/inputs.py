@@ -1,4 +1,4 @@
-"""From raw numbers to the tensors that a network takes. Training passes a leading axis B; the runtime none."""
+"""From raw numbers to the tensors that a network takes. Only training passes a leading axis B."""
 
 from functools import cached_property
 

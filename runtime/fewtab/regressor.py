@@ -54,6 +54,7 @@ class Regressor(Supervised):
         """The low and high ends. They are infinite for a response that never varied in the support."""
         return self.predict_with_interval(X, coverage)[1:]
 
+    @np.errstate(over="ignore")  # an end past the largest float is infinite
     def predict_with_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats, Floats]:
         """The predictions and their intervals' low and high ends, in one pass."""
         self.bundle_.require("intervals")
@@ -95,7 +96,7 @@ class Regressor(Supervised):
 
     @property
     def response_vectors_(self) -> Array:
-        """The latent vectors C: (J, D)."""
+        """The latent vectors C: (J, D), or (J, 1, D) from the `paper` model."""
         return self.task_.response_vectors
 
     def __sklearn_tags__(self) -> Any:
@@ -104,8 +105,9 @@ class Regressor(Supervised):
         return tags
 
 
+@np.errstate(over="ignore")
 def _r_squared(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    known = ~np.isnan(truth)
+    known = ~np.isnan(truth) & (weights > 0)
     if not known.any():
         return np.nan
     unit = np.abs(truth[known]).max() or 1.0  # so that 1e300 can be squared

@@ -35,15 +35,22 @@ class Saved(NamedTuple):
     arrays: dict[str, Array]
 
 
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"The path must be text or a Path, not {type(path).__name__}.")
+    return Path(path)
+
+
 @contextmanager
 def replace_atomically(path: Location) -> Iterator[BinaryIO]:
     """Give a file that takes the place of `path`, durably, once the block ends without an error."""
+    target = _as_path(path)
     try:
-        if Path(path).exists() and not Path(path).is_file():  # a device or a pipe
-            with Path(path).open("wb") as file:
+        if target.exists() and not target.is_file():  # a device or a pipe
+            with target.open("wb") as file:
                 yield file
         else:
-            with _replacement(Path(path).resolve()) as file:
+            with _replacement(target.resolve()) as file:
                 yield file
     except OSError as error:
         if isinstance(error, FewtabError | BrokenPipeError):
@@ -85,7 +92,7 @@ def save(path: Location, kind: str, header: Mapping[str, Any], arrays: Mapping[s
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, np.generic | np.ndarray):
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.kind != "m":  # that would lose its unit
         return value.tolist()
     raise InputError(f"Cannot save {value!r}: a saved task holds only numbers, text, booleans and dates.")
 
@@ -100,7 +107,7 @@ def is_saved(path: Location) -> bool:
 
 def read(path: Location) -> Saved:
     try:
-        with Path(path).open("rb") as file:
+        with _as_path(path).open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise InputError(f"{path} is not a saved fewtab task, or its start is damaged.")
             version, _, digest = file.readline(100).removesuffix(b"\n").partition(b" ")

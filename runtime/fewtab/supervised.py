@@ -9,6 +9,7 @@ from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
 from fewtab.estimator import Estimator
 from fewtab.schema import Schema
+from fewtab.schema.frame import NUMERIC
 from fewtab.schema.responses import Responses
 
 MAX_REFITS = 64  # a larger support is split into FOLDS folds
@@ -33,10 +34,10 @@ class Supervised(Estimator):
 
     @staticmethod
     def _weights(sample_weight: Any, rows: int) -> Floats:
-        weights = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, np.float64)
-        if weights.shape != (rows,):
-            raise InputError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows.")
-        return weights
+        weights = np.ones(rows) if sample_weight is None else np.asarray(sample_weight)
+        if weights.shape != (rows,) or weights.dtype.kind not in NUMERIC or not np.all(weights >= 0):
+            raise InputError(f"sample_weight must hold a number of 0 or more for each of X's {rows} rows.")
+        return weights.astype(np.float64)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

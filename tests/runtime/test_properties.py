@@ -147,7 +147,11 @@ def test_degenerate_tasks_give_finite_and_sensible_answers(kind, spoil):
 @pytest.mark.parametrize("size", [1e6, 1e30, 1e300, -1e300])
 def test_far_queries_give_finite_answers(kind, size):
     x, y, q, _ = task(0)
-    assert np.isfinite(kind(x, y, q * size)).all()
+    answers = kind(x, y, q * size)
+    if kind == ("Regressor", "default") and abs(size) > 1e6:  # so far out, an interval may be unbounded
+        answers, low, high = np.hsplit(answers, 3)
+        assert np.all((low < answers) & (answers < high))
+    assert np.isfinite(answers).all()
 
 
 @pytest.mark.parametrize("spoil", DEGENERATE.values(), ids=DEGENERATE)

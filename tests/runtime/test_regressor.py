@@ -226,3 +226,17 @@ def test_a_row_alone_and_among_50_copies_of_itself(fitted):
 
 def test_the_querys_columns_in_another_order(fitted):
     assert_array_equal(fitted.predict(pd.DataFrame(named(Q))[["c", "a", "b"]]), fitted.predict(Q))
+
+
+def test_a_table_given_as_the_model_is_refused():
+    with pytest.raises(InputError, match="model must be a shipped name or a folder, not ndarray"):
+        Regressor(np.eye(2)).fit([[1], [2]], [1, 2])
+
+
+def test_score_with_no_weight_is_nan_and_other_weights_are_checked():
+    x, y = [[1], [2]], [1, 2]
+    regressor = Regressor().fit(x, y)
+    assert np.isnan(regressor.score(x, y, [0, 0]))
+    for weights in [1], ["a", "b"], [1, -1], [1, np.nan]:
+        with pytest.raises(InputError, match="sample_weight must hold"):
+            regressor.score(x, y, weights)

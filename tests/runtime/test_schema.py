@@ -231,7 +231,14 @@ def test_a_negative_code_below_a_wide_positive_column_is_refused():
 
 
 @pytest.mark.parametrize(
-    "values", [[-200, -150, -90, 40], [-200, 100, 300], [-999, -999], [0, 0, 0, 0, 594, 914, 99999]]
+    "values",
+    [
+        [-200, -150, -90, 40],
+        [-200, 100, 300],
+        range(-200, 900, 200),
+        [-999, -999],
+        [0, 0, 0, 0, 594, 914, 99999],
+    ],
 )
 def test_a_code_among_values_like_it_is_accepted(values):
     assert_array_equal(learn({"a": values}).x[:, 0], values)
@@ -248,6 +255,8 @@ def test_a_missing_code_of_zero_spares_the_categories():
         (np.ones(3), "Reshape your data"),
         ([1, 2], "Reshape your data"),
         (np.ones((2, 2, 2)), r"shape is \(2, 2, 2\)"),
+        ([[1, 2], {3, 4}], "row 1 .* is a set"),
+        ([map(float, "12")], "row 0 .* is a map"),
         ([[1, 2], [3]], "row 1 .* has 1 cells, not 2"),
         ([[1, 2], {"c": 1, "d": 2}], "row 1 .* has named cells"),
         ({"a": [1, 2], "b": [1]}, "differ in length"),

@@ -149,3 +149,15 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         file.write(b"new")
     assert os.read(reader, 9) == b"new"
     os.close(reader)
+
+
+def test_what_is_not_a_path_is_refused():
+    for use in fewtab.load, fewtab.Regressor().fit([[1]], [1]).save:
+        with pytest.raises(InputError, match="The path must be text or a Path, not NoneType"):
+            use(None)
+
+
+def test_durations_as_labels_are_not_saved_as_plain_numbers(tmp_path):
+    classifier = fewtab.Classifier().fit([[1], [2]], np.array([1, 2], "m8[ns]"))
+    with pytest.raises(InputError, match="Cannot save"):
+        classifier.save(tmp_path / "task")

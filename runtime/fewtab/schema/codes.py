@@ -95,9 +95,10 @@ def _stands_far(code: float, others: Floats) -> bool:
         return False
     low, high = float(others.min()), float(others.max())
     gap, span = max(low - code, code - high), high - low
-    if gap < 0.75 * abs(code):
+    steps = np.diff(np.unique(others))
+    if gap < 0.75 * abs(code) or (steps.size and gap <= steps.min()):  # as in -200, 0, 200, 400
         return False
-    distinct = len(np.unique(others))
+    distinct = steps.size + 1
     if code > 0 or code > high:  # honest columns have long tails upwards, most of all if they are mostly 0
         return distinct >= 3 and gap > 20 * span and bool(np.median(others) != 0)
     return gap > 2 * span or (low >= 0 and distinct >= 4)

@@ -1,7 +1,7 @@
 """Every form that X and y may take, turned into a Frame."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -107,6 +107,8 @@ def _from_rows(rows: list[Any], source: str) -> Frame:
     for number, row in enumerate(rows):
         if hasattr(row, "keys"):
             raise InputError(f"{source}, row {number} (from 0) has named cells, and other rows have not.")
+        if not _is_column(row) or not isinstance(row, Sized):
+            raise InputError(f"{source}, row {number} (from 0) is a {type(row).__name__}. Make it a list.")
         if len(row) != len(rows[0]):
             raise InputError(f"{source}, row {number} (from 0) has {len(row)} cells, not {len(rows[0])}.")
     names = getattr(rows[0], "_fields", None) if rows else None

@@ -72,9 +72,9 @@ class Support:
                 return column, None
             old, new = gaps(len(old), first), first
         cells = np.concatenate([old, new])
-        return column if column.kind in ("number", "seconds") else describe(
-            column.name, cells, bool(role)
-        ), cells
+        if column.kind not in ("number", "seconds"):
+            column = describe(column.name, cells, insist=bool(role))
+        return column, cells
 
     @classmethod
     def _of(cls, read: list[Read], named: bool, reader: Cells, source: str) -> Self:
