@@ -7,13 +7,13 @@ from scipy.stats import sem
 
 from benchmarks.iwata_kumagai.classical import classical_scores
 from benchmarks.iwata_kumagai.networks import METHOD, RIVAL_NETWORKS, Variant, network_scores
-from benchmarks.iwata_kumagai.report import markdown
 from benchmarks.iwata_kumagai.study import Study
+from benchmarks.tables import markdown
 from fewtab.arrays import Floats
 from fewtab.plotting import figure
 
 SUPPORT_SIZES = (1, 3, 5, 7, 9)  # the shortest table may have ten rows
-TRAINING_TABLES = (3, 10, 20)
+TRAINING_TABLES = (3, 10)
 
 
 def support_size(study: Study) -> Iterator[str]:
@@ -31,13 +31,13 @@ def training_tables(study: Study) -> Iterator[str]:
     """Figure 6: error against the number of training tables."""
     splits = study.budget.costly_splits
     most = min(len(study.split(split).training) for split in range(splits))
-    fewer = [count for count in TRAINING_TABLES if count < most]
+    counts = [count for count in TRAINING_TABLES if count < most] + [most]
     curves = {
-        name: [network_scores(study, Variant(name, tables=count), splits) for count in (*fewer, None)]
+        name: [network_scores(study, Variant(name, tables=count), splits) for count in counts]
         for name in (METHOD, "DS", "NP")
     }
-    curves["KR"] = [classical_scores(study, "KR", False, splits)] * (len(fewer) + 1)
-    yield _show(curves, "Training tables", [*fewer, most], study.folder / "paper-training-tables.png")
+    curves["KR"] = [classical_scores(study, "KR", False, splits)] * len(counts)
+    yield _show(curves, "Training tables", counts, study.folder / "paper-training-tables.png")
 
 
 def _show(curves: Mapping[str, list[Floats]], label: str, sizes: Sequence[int], path: Path) -> str:

@@ -1,9 +1,9 @@
 """Training a network on one split, or reading it back, and scoring it on that split's target tables."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 import torch
@@ -11,10 +11,11 @@ from torch import nn
 
 from benchmarks.iwata_kumagai.episodes import SUPPORT_ROWS, Episodes
 from benchmarks.iwata_kumagai.rivals import Adapted, DeepSetRival, NeuralProcess, objective
-from benchmarks.iwata_kumagai.study import Study
+from benchmarks.iwata_kumagai.study import Budget, Study
 from fewtab.arrays import Floats
 from fewtab.storage import replace_atomically
 from fewtab_train.batch import Batch
+from fewtab_train.learner import Validate
 from fewtab_train.loop import fit
 from fewtab_train.networks.base import Tensors
 from fewtab_train.networks.paper import PaperNetwork
@@ -35,8 +36,11 @@ class Variant:
     resample: bool = True
     tables: int | None = None  # train on so many of the split's training tables
 
+    def steps(self, budget: Budget) -> int:
+        return budget.short_steps if self.classify or self.tables else budget.steps
+
     def key(self, study: Study, split: int) -> str:
-        steps = [study.budget.steps] + [study.budget.maml_steps] * self.name.endswith("MAML")
+        steps = [self.steps(study.budget)] + [study.budget.maml_steps] * self.name.endswith("MAML")
         return "-".join(map(str, [*vars(self).values(), *steps, split]))
 
 
@@ -99,13 +103,19 @@ def schedule(steps: int, seed: int) -> Schedule:
     )
 
 
-def mean_loss(batches: list[Batch]) -> Callable[[nn.Module], float]:
+def mean_loss(batches: list[Batch]) -> Validate:
     @torch.no_grad()
     def validate(network: nn.Module) -> float:
         losses = [objective(network(batch.support, batch.queries), batch) for batch in batches]
         return float(torch.stack(losses).nan_to_num(torch.inf).mean())
 
     return validate
+
+
+def _once_trained(validate: Validate) -> Validate:
+    """Rule out the first, random weights, which five atypical validation tables can prefer to any others."""
+    calls = count()
+    return lambda network: validate(network) if next(calls) else np.inf
 
 
 def _untrained(variant: Variant) -> nn.Module:
@@ -120,7 +130,7 @@ def _train(network: nn.Module, study: Study, variant: Variant, split: int) -> No
     draw = partial(episodes.for_training, resample=variant.resample)
     validate = mean_loss([study.episodes(table, variant.classify) for table in validation])
     if not isinstance(network, Adapted):
-        fit(network, draw, validate, schedule(study.budget.steps, split))
+        fit(network, draw, _once_trained(validate), schedule(variant.steps(study.budget), split))
     elif variant.name.endswith("MAML"):
         fit(network, draw, validate, replace(schedule(study.budget.maml_steps, split), learning_rate=1e-3))
     else:

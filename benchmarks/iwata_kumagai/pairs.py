@@ -10,8 +10,8 @@ from matplotlib.figure import SubFigure
 
 from benchmarks.iwata_kumagai.episodes import Episodes
 from benchmarks.iwata_kumagai.networks import mean_loss, schedule
-from benchmarks.iwata_kumagai.report import markdown
 from benchmarks.iwata_kumagai.study import Study
+from benchmarks.tables import markdown
 from fewtab.arrays import Floats
 from fewtab.plotting import BLUE, figure
 from fewtab_train.loop import fit
@@ -75,7 +75,7 @@ def _draw_scatter(panel: SubFigure, table: Floats, title: str) -> None:
     """A scatter matrix in one pair of axes, with each pair of columns in a unit square."""
     axes, count = panel.subplots(), table.shape[1]
     places = np.arange(count) + 0.1 + 0.8 * (table - table.min(0)) / np.ptp(table, axis=0).clip(1e-9)
-    axes.scatter(*np.broadcast_arrays(places[:, :, None], places[:, None, :]), s=1, color=BLUE, lw=0)
+    axes.scatter(places.repeat(count, 1), np.tile(places, count), s=2, color=BLUE, lw=0)
     axes.set(title=title, xticks=range(count + 1), yticks=range(count + 1), aspect="equal")
     axes.tick_params(length=0, labelbottom=False, labelleft=False)
     axes.grid()

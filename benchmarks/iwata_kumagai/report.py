@@ -1,15 +1,11 @@
-"""Results as Markdown tables, beside the figures that the paper gives."""
+"""Scores with their standard errors and paired tests, beside the figures that the paper gives."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 from scipy.stats import sem, ttest_rel
 
+from benchmarks.tables import markdown
 from fewtab.arrays import Floats
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"
 
 
 def comparison(scores: Mapping[str, Floats], measure: str, published: Mapping[str, float]) -> str:

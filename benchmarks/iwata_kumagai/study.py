@@ -24,13 +24,16 @@ class Budget:
     costly_splits: int = 3  # for the rival networks, the ablations and Figures 5 and 6
     episodes: int = 50  # scored on each table
     steps: int = 3000
-    maml_steps: int = 300
-    synthetic_steps: int = 6000
+    short_steps: int = 1000  # for classification and Figure 6
+    maml_steps: int = 150
+    synthetic_steps: int = 5000
     pair_tables: int = 12  # in Figures 7 and 8
-    pair_steps: int = 800
+    pair_steps: int = 500
 
 
-QUICK = Budget(2, 2, episodes=1, steps=2, maml_steps=1, synthetic_steps=2, pair_tables=7, pair_steps=1)
+QUICK = Budget(
+    2, 2, episodes=1, steps=2, short_steps=2, maml_steps=1, synthetic_steps=2, pair_tables=7, pair_steps=1
+)
 
 
 class Split(NamedTuple):

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.iwata_kumagai.episodes import make_batch
 from benchmarks.iwata_kumagai.networks import mean_loss, schedule
-from benchmarks.iwata_kumagai.report import markdown
+from benchmarks.tables import markdown
 from fewtab.arrays import Array, Floats, Indices
 from fewtab.plotting import figure
 from fewtab_train.batch import Batch
@@ -85,6 +85,6 @@ def _draw_vectors(vectors: Array, roles: Indices, path: Path) -> None:
     with figure(path, 5, 3.4) as drawing:
         axes = drawing.subplots()
         for role, (name, colour) in enumerate(ROLES.items()):
-            axes.scatter(*points[roles == role].T, s=8, color=colour, label=name)
+            axes.plot(*points[roles == role].T, ".", markersize=5, color=colour, label=name)
         axes.set(xticks=[], yticks=[], title="t-SNE of the target tasks' attribute vectors")
         drawing.legend(loc="outside right center")

@@ -7,8 +7,9 @@ import numpy as np
 from benchmarks.iwata_kumagai import published
 from benchmarks.iwata_kumagai.classical import CLASSIFIERS, REGRESSORS, classical_scores
 from benchmarks.iwata_kumagai.networks import METHOD, RIVAL_NETWORKS, Variant, network_scores, trained
-from benchmarks.iwata_kumagai.report import comparison, markdown
+from benchmarks.iwata_kumagai.report import comparison
 from benchmarks.iwata_kumagai.study import Study
+from benchmarks.tables import markdown
 from fewtab.arrays import Floats
 
 
