@@ -72,7 +72,8 @@ class _Numbers:
         self._most = _LARGEST / np.maximum(scale.spread, 1) if scale.spread.max() > _HUGE_UNIT else None
 
     def mean(self, q: Floats) -> Floats:
-        return self._held(self._expert.outputs(q, "mean")[0]) * self._unit + self._centre
+        mean: Floats = self._held(self._expert.outputs(q, "mean")[0]) * self._unit + self._centre
+        return mean
 
     def distribution(self, q: Floats) -> tuple[Floats, Floats]:
         mean, spread = self._expert.outputs(q, "mean", "spread")
