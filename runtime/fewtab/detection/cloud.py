@@ -27,7 +27,9 @@ class Cloud:
         context = z[:, self._context]
         self._leverage = np.linalg.inv(context.T @ context + np.diag(ridge[self._context]))
         self._slopes = self._leverage @ context.T @ z[:, sensors]
-        self.whitener = np.linalg.cholesky(self._precision[np.ix_(sensors, sensors)])
+        precision = self._precision[np.ix_(sensors, sensors)]
+        self.whitener = np.linalg.cholesky(precision)
+        self._to_residuals = precision / np.sqrt(precision.diagonal())
         self.rows: Floats = z[:, sensors] - context @ self._slopes
         self.ranges = Ranges(np.where(missing[:, sensors], np.nan, self.rows), self._scale.varies[sensors])
         self.neighbours, self.crowd = Neighbours(self.rows, self.whitener), Crowd(self.rows)
@@ -38,6 +40,11 @@ class Cloud:
         self._floor = np.where(constant, value - _ROUNDING * np.abs(value), np.nan)
         self._ceiling = np.where(constant, value + _ROUNDING * np.abs(value), np.nan)
         self._move = np.sqrt(np.count_nonzero(~np.isnan(readings), axis=0))
+
+    def linear_residuals(self, deviations: Floats) -> Floats:
+        """Each sensor's error, in spreads, when a straight line predicts it from the others."""
+        residuals: Floats = np.abs(deviations @ self._to_residuals)
+        return residuals
 
     def moves(self, readings: Floats) -> Floats:
         """The deviation of each sensor that was constant and has moved, and 0 elsewhere."""

@@ -5,7 +5,6 @@ import numpy as np
 from fewtab.arrays import Bools, Floats
 
 _USUAL_SPACING = 3.0  # N values lie up to about this over N standard deviations apart by chance
-_HOLE_WEIGHT = 3.0
 
 
 class Ranges:
@@ -38,5 +37,5 @@ class Ranges:
         above = self._line.searchsorted(places)
         nearest = np.minimum(self._line[above] - places, np.abs(places - self._line[above - 1]))
         hole = np.minimum(np.maximum(nearest - self._spacing, 0), 1)
-        overshoot: Floats = np.abs(values - within) + _HOLE_WEIGHT * hole**2
+        overshoot: Floats = np.abs(values - within) + hole**2
         return overshoot

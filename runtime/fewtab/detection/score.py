@@ -14,10 +14,9 @@ from fewtab.detection.relations import Relations
 from fewtab.student import surprise
 
 _CHUNK = 512  # rows scored at once
-_CLEAR_BREAK = 6.0  # residuals well below this add nothing by themselves
-_LEAST_OVERSHOOT = 0.04
+_LEAST_OVERSHOOT = 0.02
 _WILD = 2.0  # a reading so many standard deviations out of range is not used to explain the others
-_LARGEST = 1e300
+_LARGEST, _SQUARABLE = 1e300, 1e70
 
 
 class Evidence(NamedTuple):
@@ -73,14 +72,21 @@ class Scorer:
 
     def _novelty_parts(self, signs: _Signs) -> list[Floats]:
         sensors = len(self._watched)
-        largest = (signs.residuals * self._cloud.ranges.tameness).max(1)
         nearest = np.vecdot(signs.offsets, signs.offsets) / sensors
         return [
             surprise(signs.residuals).sum(1) / (2 * sensors),
-            1.5 * np.log(np.hypot(np.minimum(largest / _CLEAR_BREAK, 1e100) ** 2, 1)),
+            self._clearest_break(signs),
             0.25 * np.log1p(nearest / NEAR) + 1.5 * self._cloud.crowd.remoteness(signs.deviations),
             np.log1p(signs.overshoot.sum(1) / (sensors * self._usual_overshoot)),
         ]
+
+    def _clearest_break(self, signs: _Signs) -> Floats:
+        """Near 0 for ordinary residuals. It rises steeply for a large one that a straight line confirms."""
+        tame = np.minimum(signs.residuals, _SQUARABLE) * self._cloud.ranges.tameness
+        linear = self._cloud.linear_residuals(signs.deviations) * self._cloud.ranges.tameness
+        confirmed = (np.minimum(tame, 2 * linear).max(1) / 10) ** 4
+        part: Floats = 0.4 * np.log1p((tame.max(1) / 6) ** 4) + 6 * confirmed / (1 + confirmed)
+        return part
 
     def _evidence(self, signs: _Signs) -> Evidence:
         novelty = np.add.reduce(self._novelty_parts(signs))
@@ -106,7 +112,7 @@ class Scorer:
         whitener = self._cloud.whitener
         brought = (
             surprise(signs.residuals),
-            np.minimum(signs.residuals * self._cloud.ranges.tameness, 1e100) ** 2,
+            (np.minimum(signs.residuals, _SQUARABLE) * self._cloud.ranges.tameness) ** 2,
             (signs.offsets @ whitener.T) ** 2 / np.vecdot(whitener, whitener),  # saved by moving each alone
             signs.overshoot,
         )
