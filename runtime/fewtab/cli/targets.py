@@ -16,6 +16,7 @@ from fewtab.reading import Columns
 from fewtab.schema import Schema, as_frame
 from fewtab.schema.cells import Cells
 from fewtab.schema.codes import read_codes
+from fewtab.schema.column import are_quantities
 
 MOST_NUMBERED_CLASSES = 10
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0)?")
@@ -121,7 +122,14 @@ def _read_target(table: Columns, name: str, request: Request) -> Array:
         return cells.words(frame, 0)
     if table[name].dtype.kind == "M":
         raise InputError(f"{table.source}: '{name}' holds times. A target must hold numbers or classes.")
-    return cells.numbers_or_words(frame, 0)
+    values = cells.numbers_or_words(frame, 0)
+    if values.dtype == object and are_quantities(set(values) - {None}):
+        row = int(values.astype(bool).argmax())
+        raise InputError(
+            f"{frame.cell(row, 0)} holds '{values[row]}', a number with a unit. Put the unit in the header, "
+            "or pass --task classification if these are classes."
+        )
+    return values
 
 
 def _cells(request: Request) -> Cells:

@@ -1,6 +1,5 @@
 """The settings that decide how a table is read, where the file itself leaves a doubt."""
 
-import codecs
 from collections.abc import Iterable
 from typing import TypedDict
 
@@ -38,7 +37,7 @@ def checked(options: Options) -> Options:
     if header is not None and (not isinstance(header, int) or header < 0):
         raise InputError(f"The header must be a line number, or 0 for none, not {header!r}.")
     try:
-        codecs.lookup(options.get("encoding") or "utf-8")
-    except LookupError:
+        "a".encode(options.get("encoding") or "utf-8")  # `codecs.lookup` would let "hex" pass
+    except (LookupError, UnicodeError):
         raise InputError(f"There is no encoding {options['encoding']!r}. An example is cp1250.") from None
     return {**options, "separator": separator}

@@ -193,3 +193,9 @@ def test_text_that_spells_a_number_stays_text_in_json(run, table):
         "12",
         "12b",
     ]
+
+
+def test_a_target_with_a_unit_is_not_taken_for_classes(run, refused, table):
+    table("s.csv", x=range(6), y=[f"{20 + 3 * at}%" for at in range(6)])
+    assert "line 2, column 'y' holds '20%', a number with a unit" in refused("predict s.csv s.csv --target y")
+    assert "y_p_20%" in run("predict s.csv s.csv --target y --task classification").columns

@@ -271,6 +271,7 @@ def test_an_option_settles_it(read, content, options, expected):
         {"header": -1},
         {"header": 9},
         {"encoding": "x"},
+        {"encoding": "hex"},
         {"sep": ","},
     ],
 )
