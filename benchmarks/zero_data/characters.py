@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 import torch
 
+from benchmarks.tables import markdown
 from benchmarks.zero_data.classes import NEW_CLASSES, alphadigits, split
 from benchmarks.zero_data.models import MODELS
-from benchmarks.zero_data.study import Study, percent, print_table
+from benchmarks.zero_data.study import Study, percent
 from fewtab.arrays import Floats
 from fewtab.plotting import figure
 from fewtab_train.zero_data.learning import learn
@@ -66,13 +67,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         )
 
     rows = ([model, *(percent(errors(form, model, most)[:, 0]) for form in forms)] for model in MODELS)
-    print_table([f"Pair error, %, with {most} training classes", *forms], rows)
+    print(markdown([f"Pair error, %, with {most} training classes", *forms], rows))
     plot(study, sizes, {m: np.array([errors("Pixels, 7x5", m, n).mean(0) for n in sizes]) for m in MODELS})
     joint = {
         form: study.over_splits(f"{form}, joint", partial(joint_accuracies, forms[form])) for form in forms
     }
     header = ["Accuracy, %, among all classes", "New, corrected", "Old, corrected", "New, raw", "Old, raw"]
-    print_table(header, ([form, *map(percent, figures.T)] for form, figures in joint.items()))
+    print(markdown(header, ([form, *map(percent, figures.T)] for form, figures in joint.items())))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.tables import markdown
 from benchmarks.zero_data.models import MODELS, Score
-from benchmarks.zero_data.study import Study, print_table
+from benchmarks.zero_data.study import Study
 from fewtab.arrays import Array, Bools, Floats
 from fewtab_train.zero_data.metrics import auroc
 from fewtab_train.zero_data.model import fit
@@ -94,7 +95,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for name, method in methods(data, features).items():
             rows.setdefault(name, []).extend(cells(f"{features}, {name}", partial(held_out, method, active)))
     header = [f"{kind}: {area}" for kind in FEATURES.values() for area in ("lift area", "AUROC")]
-    print_table(["KIBA", *header], ([name, *row] for name, row in rows.items()))
+    print(markdown(["KIBA", *header], ([name, *row] for name, row in rows.items())))
 
 
 if __name__ == "__main__":

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.tables import markdown
 from benchmarks.zero_data.classes import split
 from benchmarks.zero_data.models import MODELS
-from benchmarks.zero_data.study import Study, percent, print_table
+from benchmarks.zero_data.study import Study, percent
 from fewtab.arrays import Indices
 from fewtab_train.zero_data.problem import Problem
 
@@ -44,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     header = [f"{form}: {splits}" for form in problems for splits in ("random splits", "faults 4, 7, 10")]
     rows = ([model, *(cell for form in problems for cell in cells(form, model))] for model in MODELS)
-    print_table(["Accuracy, %", *header], rows)
+    print(markdown(["Accuracy, %", *header], rows))
 
 
 if __name__ == "__main__":

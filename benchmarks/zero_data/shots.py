@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.tables import markdown
 from benchmarks.zero_data.classes import NEW_CLASSES, alphadigits, letters, split
-from benchmarks.zero_data.study import Study, print_table
+from benchmarks.zero_data.study import Study
 from fewtab.arrays import Floats
 from fewtab.bundle import open_bundle
 from fewtab.plotting import BLUE, GREY, ORANGE, figure
@@ -79,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for name, means in results.items()
         for method, curve in zip(METHODS, means.T, strict=True)
     )
-    print_table(["Accuracy, %, with so many rows a class", *map(str, SHOTS)], rows)
+    print(markdown(["Accuracy, %, with so many rows a class", *map(str, SHOTS)], rows))
     plot(study, results)
 
 

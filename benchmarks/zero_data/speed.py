@@ -1,8 +1,6 @@
 """Time to score rows for 3 new classes of the worked example, beside PyTorch and scikit-learn's SVM."""
 
 import tempfile
-import time
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +9,8 @@ import numpy as np
 import torch
 from sklearn.svm import SVC
 
-from benchmarks.zero_data.study import print_table
+from benchmarks.speed import seconds
+from benchmarks.tables import markdown
 from examples.zero_shot.new_faults import NEW, SEEN, SIGNS, describe, record, write_tables
 from fewtab import ZeroShot, read_table
 from fewtab.arrays import Floats
@@ -42,10 +41,7 @@ def scorers(folder: Path) -> dict[str, Callable[[Floats], object]]:
 
 def microseconds(score: Callable[[Floats], object], rows: int) -> str:
     q = np.column_stack([*record(NEW, rows, seed=1).values()][:-1])[:rows]
-    calls = 1 + 100 // rows
-    return (
-        f"{1e6 * min(timeit.repeat(partial(score, q), timer=time.process_time, number=calls)) / calls:,.0f}"
-    )
+    return f"{1e6 * seconds(partial(score, q), budget=0.1):,.0f}"
 
 
 def main() -> None:
@@ -53,7 +49,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         found = scorers(Path(folder))
     rows = ([name, *(microseconds(score, count) for count in ROWS)] for name, score in found.items())
-    print_table(["Microseconds for so many rows", *map(str, ROWS)], rows)
+    print(markdown(["Microseconds for so many rows", *map(str, ROWS)], rows))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import argparse
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -60,7 +60,3 @@ def percent(figures: Floats) -> str:
     """The mean over the splits and its standard error."""
     error = f" ± {100 * figures.std(ddof=1) / len(figures) ** 0.5:.1f}" if len(figures) > 1 else ""
     return f"{100 * figures.mean():.1f}{error}"
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(*(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")
