@@ -1,11 +1,12 @@
 """A bundle: an encoder, a predictor and the manifest that describes them. See docs/bundle.md."""
 
+# ruff: noqa: PTH113, PTH118, PTH123  # importing pathlib would add 3% to the time to a first prediction
+
 import hashlib
 import json
 import os
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import fewtab_models
@@ -52,21 +53,25 @@ def open_bundle(model: Model | Bundle = None) -> Bundle:
         raise InputError(f"model must be a shipped name or a folder, not {type(model).__name__}.")
     if model is None or model in fewtab_models.NAMES:
         return _shipped(str(model or "default"))
-    if not Path(model, MANIFEST).is_file():
+    if not os.path.isfile(os.path.join(model, MANIFEST)):
         names = ", ".join(fewtab_models.NAMES)
         raise InputError(f"'{model}' is neither a shipped model ({names}) nor a folder with a {MANIFEST}.")
-    folder = Path(model).resolve()
-    return _load(str(folder), *_read(folder))
+    folder = os.path.realpath(model)
+    return _load(folder, *_read(folder))
 
 
 @lru_cache
 def _shipped(name: str) -> Bundle:
-    return _load(name, *_read(fewtab_models.folder(name)))
+    return _load(name, *_read(os.path.join(fewtab_models.__path__[0], name)))
 
 
-def _read(folder: Path) -> list[bytes]:
+def _read(folder: str) -> list[bytes]:
+    def content(name: str) -> bytes:
+        with open(os.path.join(folder, name), "rb") as file:
+            return file.read()
+
     try:
-        return [(folder / name).read_bytes() for name in (MANIFEST, ENCODER, PREDICTOR)]
+        return [content(name) for name in (MANIFEST, ENCODER, PREDICTOR)]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 

@@ -20,6 +20,7 @@ class Graph:
         options.enable_cpu_mem_arena = False  # an arena keeps its peak
         # Optimising would triple the time to open a graph, and does not make these run faster.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")  # nor does packing the weights
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(serialised, options, ["CPUExecutionProvider"])
         self.inputs: list[str] = [value.name for value in self._session.get_inputs()]
