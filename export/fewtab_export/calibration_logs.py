@@ -11,7 +11,7 @@ def generate_log(rng: Generator, sensors: int, rows: int) -> Floats:
 
     No new operating mode ever starts: that is for a detector to report.
     """
-    pace = _log_uniform(rng, 5, 1000)
+    pace = float(_log_uniform(rng, 5, 1000))
     loads = np.column_stack([_load(rng, rows, pace) for _ in range(rng.integers(1, 4))])
     weights = rng.normal(size=(loads.shape[1], sensors)) * (rng.random(sensors) < 0.8)
     drift = _wandering(rng, rows, pace * _log_uniform(rng, 0.1, 10, sensors))
@@ -41,7 +41,8 @@ def _measured(rng: Generator, z: Floats) -> Floats:
     """As it is, or skewed, coarsely rounded, or resting at a limit."""
     kind = rng.random()
     if kind < 0.2:
-        return np.exp(z.clip(-6, 6) * rng.uniform(0.3, 1))
+        skewed: Floats = np.exp(z.clip(-6, 6) * rng.uniform(0.3, 1))
+        return skewed
     if kind < 0.3:
         return np.round(z * rng.uniform(0.5, 3))
     return np.maximum(z, np.quantile(z, rng.random())) if kind < 0.4 else z

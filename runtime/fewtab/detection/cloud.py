@@ -23,7 +23,7 @@ class Cloud:
         if missing.any():
             (z,), (unsure,) = gaps.fill(z[None], gaps.precision_of(z[None]))
             ridge += unsure.sum(0) * self._scale.varies
-        self._precision = np.linalg.inv((z.T @ z + np.diag(ridge)) / len(z))
+        self._precision = np.linalg.inv((z.T @ z + np.diag(ridge)) / len(z)).astype(np.float64)
         context = z[:, self._context]
         self._leverage = np.linalg.inv(context.T @ context + np.diag(ridge[self._context]))
         self._slopes = self._leverage @ context.T @ z[:, sensors]

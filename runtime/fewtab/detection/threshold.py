@@ -34,4 +34,5 @@ class Threshold:
         self._values = within + beyond + _MARGIN + (allowance + 1e-6) * np.sqrt(_LEVELS)
 
     def p_values(self, values: Floats) -> Floats:
-        return np.exp(-np.interp(values, self._values, _LEVELS))
+        p: Floats = np.exp(-np.interp(values, self._values, _LEVELS))
+        return p
