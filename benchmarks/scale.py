@@ -1,4 +1,4 @@
-"""Every estimator from tiny to large inputs, beside ExtraTrees or nearest neighbours: python -m benchmarks.scale"""
+"""Every estimator from tiny to large inputs, beside scikit-learn: python -m benchmarks.scale"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple

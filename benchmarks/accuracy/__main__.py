@@ -30,10 +30,9 @@ def main(suite: str, folder: Path, model: str, repeats: int, peers: Path | None,
         theirs.to_csv(peers, index=False)
     groups = dict(list(pd.concat([score(episodes, model), theirs]).groupby("group", sort=False)))
     for group, scores in groups.items():
+        tables = scores.table.astype(str).nunique()
         for name in scores.figure.unique():
-            print(
-                f"\n{group} ({scores.table.astype(str).nunique()}): {name}\n{_compared(average(scores, name), name)}"
-            )
+            print(f"\n{group} ({tables}): {name}\n{_compared(average(scores, name), name)}")
     if plot:
         _draw({group: average(scores, "error") for group, scores in groups.items()}, plot)
 

@@ -1,4 +1,4 @@
-"""What a careful practitioner would fit instead. Each function fits all the peers, and returns their answers."""
+"""What a careful practitioner would fit instead. Each function gives all the peers' answers."""
 
 import numpy as np
 from scipy.stats import norm

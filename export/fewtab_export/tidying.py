@@ -20,7 +20,7 @@ def tidy(model: onnx.ModelProto, axes: Axes) -> onnx.ModelProto:
         for value in graph.input
         for dim, axis in zip(value.type.tensor_type.shape.dim, axes[value.name], strict=True)
     }
-    names = {"": "", **{value.name: value.name for value in (*graph.input, *graph.output)}}
+    names: dict[str, str] = {"": "", **{value.name: value.name for value in (*graph.input, *graph.output)}}
     used: set[str] = set()
 
     def short(name: str) -> str:

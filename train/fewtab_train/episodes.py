@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
+from fewtab.arrays import Indices
 from fewtab_train import episode
 from fewtab_train.batch import Batch
 from fewtab_train.episode import Episode, Shape
@@ -74,7 +75,7 @@ class Sampler:
         rows = max(150, 2 * shape.rows + _QUERIES, 12 * classes)
         tables = [
             Prepared(generate_table(rng, max(columns, 2), rows, classes if classes > 1 else 0))
-            for _ in range(-(-self._size(shape) // _USES_OF_A_GENERATED_TABLE))
+            for _ in range(0, self._size(shape), _USES_OF_A_GENERATED_TABLE)
         ]
         usable = [table for table in tables if _offers(table, shape)]
         return (shape, usable * _USES_OF_A_GENERATED_TABLE) if usable else self._generated(rng, kind)
@@ -106,15 +107,15 @@ class Sampler:
         return Shape(rows, _QUERIES, attributes, min(int(rng.integers(2, 5)), attributes) if several else 1)
 
     def _size(self, shape: Shape) -> int:
+        """How many episodes make a batch of about the same work whatever its shape."""
         cells = (shape.rows + 12) * (shape.attributes + 2 + shape.classes + shape.rows // 8) * shape.responses
         return int(np.clip(self._mix.batch_cells // cells, 4, self._mix.batch_cells // 200 + 4))
 
     def _episode(self, rng: Generator, kind: Kind, table: Prepared, shape: Shape) -> Episode:
         if kind == "classes":
             columns = [c for c, classes in table.class_responses.items() if len(classes) >= shape.classes]
-            column = columns[
-                -1 if rng.random() < 0.5 or table.table.generated else rng.integers(len(columns))
-            ]
+            last = rng.random() < 0.5 or table.table.generated
+            column = columns[-1 if last else rng.integers(len(columns))]
             drawn = episode.class_episode(rng, table, shape, column, balanced=rng.random() < 0.6)
         else:
             responses = rng.permutation(table.numeric_responses)
@@ -128,13 +129,12 @@ class Sampler:
         return drawn
 
 
-def _rows(rng: Generator, table: Prepared, shape: Shape) -> np.ndarray:
+def _rows(rng: Generator, table: Prepared, shape: Shape) -> Indices:
     if table.table.ordered and rng.random() < 0.5:
         return episode.consecutive_rows(rng, table, shape, np.arange(table.rows))
     if table.table.generated and rng.random() < 0.1:  # queries beyond the support's range
-        return episode.consecutive_rows(
-            rng, table, shape, table.cells[:, rng.integers(table.width)].argsort()
-        )
+        by_one_column = table.cells[:, rng.integers(table.width)].argsort()
+        return episode.consecutive_rows(rng, table, shape, by_one_column)
     return episode.random_rows(rng, table, shape)
 
 

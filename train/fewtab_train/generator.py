@@ -90,7 +90,8 @@ def _response(rng: Generator, parents: Floats, bend: float, classes: int) -> Flo
     response = _effects(rng, parents, 1, bend, noise)
     if classes:
         return _binned(rng, response[:, 0], classes)
-    return _measured(rng, response, share=0.1 if exact else 0.4)[:, 0]
+    measured: Floats = _measured(rng, response, share=0.1 if exact else 0.4)[:, 0]
+    return measured
 
 
 def _measured(rng: Generator, values: Floats, share: float) -> Floats:

@@ -13,7 +13,7 @@ _LEAST_CLASS_ROWS = 4
 
 
 class Prepared:
-    """`cells` (rows, width) has unit variance in each column; `origin` (width,) is each one's table column."""
+    """`cells` (rows, width) has columns of unit variance; `origin` (width,) is each one's table column."""
 
     def __init__(self, table: Table) -> None:
         self.table = table

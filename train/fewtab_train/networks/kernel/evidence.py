@@ -21,7 +21,7 @@ class Feedback(nn.Module):
         # Twice the log evidence's gradient for the kernel (Rasmussen and Williams, Eq. 5.9).
         gradient = fit.alpha.mT @ (fit.alpha / summary.rows.freedom) - fit.inverse
         smooth_gradient = gradient * fit.smooth
-        by_kind = _feature_signals(fit, summary, smooth_gradient).unflatten(-2, (FEATURES, -1))
+        by_kind = torch.unflatten(_feature_signals(fit, summary, smooth_gradient), -2, (FEATURES, -1))
         attributes = self.attribute(by_kind.transpose(-2, -3).flatten(-2))
         return torch.cat([attributes, self.response(_task_signals(fit, summary, smooth_gradient))], -2)
 

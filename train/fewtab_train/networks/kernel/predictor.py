@@ -19,9 +19,7 @@ _NEARLY_PLANAR = 0.1  # below this error, far intervals are wide enough to hold 
 class Predictor(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.reach = quiet_layer(
-            2 * width, [-0.5, -2.0]
-        )  # logs of an attribute's margin, and of the doubt past it
+        self.reach = quiet_layer(2 * width, [-0.5, -2.0])  # logs of a margin, and of the doubt past it
         self.task = nn.Linear(width, hidden)
         self.target = nn.Linear(2, hidden, bias=False)
         self.first = nn.Linear(5, hidden, bias=False)
@@ -40,9 +38,8 @@ class Predictor(nn.Module):
         inside = torch.minimum(torch.maximum(q, state["floor"]), state["ceiling"])
         beyond = q - inside
         mean, variance = _posterior(state, inside + state["trust"] * beyond)
-        mean, spread = self._corrected(
-            state, mean, (variance + state["gap_cost"] @ q_gaps + state["noise"]).sqrt()
-        )
+        variance = variance + state["gap_cost"] @ q_gaps + state["noise"]
+        mean, spread = self._corrected(state, mean, variance.sqrt())
         doubt = state["beyond_cost"] @ beyond.abs() + state["slope_cost"] @ (beyond * beyond)
         doubtful = (spread * spread + doubt).sqrt()
         return {"mean": mean, "spread": doubtful, "logits": 3 * mean / doubtful}
@@ -52,7 +49,7 @@ class Predictor(nn.Module):
 
         Real columns have heavy tails: one query followed for 10,000 deviations outweighs every other error.
         """
-        margin, doubt = positive(self.reach(tokens)).split(1, -1)
+        margin, doubt = torch.split(positive(self.reach(tokens)), 1, -1)
         lowest, highest = extremes(summary.x, summary.rows.observed.float())
         plane, unfollowed = summary.plane, 1 - summary.plane.exact
         nearly_planar = (1 - plane.error / _NEARLY_PLANAR).relu() * summary.numeric

@@ -67,18 +67,19 @@ class SettingsReader(nn.Module):
         by_kind = self.feature(attributes).unflatten(-1, (FEATURES, -1)).transpose(-2, -3)  # (F, I, 8)
         line = (self.least_line + self.gated_line * by_kind[..., 4:5].sigmoid()).flatten(-3, -2)
         logs, shift, _, by_sign, by_correlation, free = by_kind.flatten(-3, -2).split([3, 1, 1, 1, 1, 1], -1)
-        steepness, variance, relevance = positive(logs).split(1, -1)
+        steepness, variance, relevance = torch.split(positive(logs), 1, -1)
         steepness = steepness.clamp(0.02, 20.0)
         share = tiled(summary.share)
         slope = by_sign * tiled(summary.direction) + by_correlation * tiled(summary.correlation)
         slope = (slope + free * (0.3 * summary.numeric)) * share
         on_plane = torch.maximum(self.plane(response).sigmoid(), summary.plane.exact)
         plane_slope = (summary.plane.slope.unsqueeze(-3) * self.least_line).flatten(-3, -2)
-        noise, *task = positive(self.task(response)).to(precision).split(1, -1)
+        noise, *task = torch.split(positive(self.task(response)).to(precision), 1, -1)
         return Settings(
             Warp(line, (1 - line) * (0.7 + 0.7 / steepness), steepness, shift),
             (positive(self.gap(attributes)) * summary.share).mT,
-            *((setting * share).to(precision) for setting in (variance, relevance)),
+            (variance * share).to(precision),
+            (relevance * share).to(precision),
             (slope * (1 - on_plane) + plane_slope * on_plane).to(precision),
             noise + _LEAST_NOISE,
             *task,

@@ -70,8 +70,8 @@ class Attention(nn.Module):
         attention = (match + bias + 1e4 * (summary.in_use.unsqueeze(-3) - 1)).softmax(-1)
         heard = (attention @ value).transpose(-2, -3).flatten(-2)
         tokens = tokens + self.merge(torch.cat([heard, (attention * summary.agreement).sum(-1).mT], -1))
-        update: Tensor = self.feed_forward(tokens)
-        return tokens + update
+        refined: Tensor = tokens + self.feed_forward(tokens)
+        return refined
 
 
 def apart(tokens: Tensor) -> tuple[Tensor, Tensor]:
