@@ -28,7 +28,7 @@ class Cloud:
         self._leverage = np.linalg.inv(context.T @ context + np.diag(ridge[self._context]))
         self._slopes = self._leverage @ context.T @ z[:, sensors]
         precision = self._precision[np.ix_(sensors, sensors)]
-        self.whitener = np.linalg.cholesky(precision)
+        self.whitener = np.linalg.cholesky(precision).astype(np.float64)
         self._to_residuals = precision / np.sqrt(precision.diagonal())
         self.rows: Floats = z[:, sensors] - context @ self._slopes
         self.ranges = Ranges(np.where(missing[:, sensors], np.nan, self.rows), self._scale.varies[sensors])
