@@ -16,7 +16,7 @@ from fewtab.detection.threshold import Calibration
 from fewtab_export.calibration_logs import generate_log
 from fewtab_train.generator import generate_table
 
-TABLES, LOGS = 240, 100
+TABLES, LOGS = 400, 100
 _QUERIES, _LATER_ROWS = 80, 2000
 _NEVER = 1e3  # an allowance that silences its test
 
@@ -33,10 +33,10 @@ def calibrate(bundle: Bundle) -> dict[str, float]:
     """Each number in turn is set so that the false alarms that it governs come to the rate asked for."""
     tables = [_table_trial(bundle, np.random.default_rng([0, seed])) for seed in range(TABLES)]
     logs = [_log_trial(bundle, np.random.default_rng([1, seed])) for seed in range(LOGS)]
-    ranked = [trial for trial in tables if len(trial.held_out.novelty) >= 15]
+    ranked = [trial for trial in tables if len(trial.held_out.novelty) >= 40]  # their ranks reach 5%
     drifting = [trial for trial in logs if trial.drift]
     found = {"leniency": 1.0, "tail": 1.0, "score_drift": _NEVER, "residual_drift": _NEVER}
-    found["leniency"] = _solve(lambda v: _alarms(ranked, found | {"leniency": v}, 0.12) > 0.12, 1.6, 1)
+    found["leniency"] = _solve(lambda v: _alarms(ranked, found | {"leniency": v}, 0.05) > 0.05, 2, 1)
     found["tail"] = _solve(lambda v: _alarms(tables, found | {"tail": v}, 0.02) > 0.02, 0.3, 5)
 
     def allowance(name: str) -> float:
@@ -47,8 +47,8 @@ def calibrate(bundle: Bundle) -> dict[str, float]:
 
 
 def _table_trial(bundle: Bundle, rng: Generator) -> Trial:
-    rows = int(LEAST_ROWS * 12 ** rng.random())
-    values = generate_table(rng, int(rng.integers(3, 11)), rows + _QUERIES).values
+    rows = int(LEAST_ROWS * 24 ** rng.random())
+    values = generate_table(rng, int(rng.integers(3, 16)), rows + _QUERIES).values
     return _trial(bundle, values[:rows], values[rows:])
 
 

@@ -74,9 +74,9 @@ class Scorer:
         sensors = len(self._watched)
         nearest = np.vecdot(signs.offsets, signs.offsets) / sensors
         return [
-            surprise(signs.residuals).sum(1) / (2 * sensors),
+            surprise(signs.residuals).sum(1) / (4 * sensors),
             self._clearest_break(signs),
-            0.25 * np.log1p(nearest / NEAR) + 1.5 * self._cloud.crowd.remoteness(signs.deviations),
+            0.125 * np.log1p(nearest / NEAR) + 1.5 * self._cloud.crowd.remoteness(signs.deviations),
             np.log1p(signs.overshoot.sum(1) / (sensors * self._usual_overshoot)),
         ]
 
