@@ -86,12 +86,11 @@ def _response(rng: Generator, parents: Floats, bend: float, classes: int) -> Flo
     exact = rng.random() < 0.3
     noise = float(_log_uniform(rng, 0.002, 0.2) if exact else _log_uniform(rng, 0.2, 2))
     if classes > 2 and rng.random() < 0.5:
-        return _effects(rng, parents, classes, bend, noise).argmax(1).astype(np.float64)
+        return np.asarray(_effects(rng, parents, classes, bend, noise).argmax(1), np.float64)
     response = _effects(rng, parents, 1, bend, noise)
     if classes:
         return _binned(rng, response[:, 0], classes)
-    measured: Floats = _measured(rng, response, share=0.1 if exact else 0.4)[:, 0]
-    return measured
+    return _measured(rng, response, share=0.1 if exact else 0.4)[:, 0]
 
 
 def _measured(rng: Generator, values: Floats, share: float) -> Floats:
