@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,11 @@ from fewtab.monitoring.events import Record
 from fewtab.monitoring.monitor import Monitor
 from fewtab.monitoring.stored import plain_settings
 from fewtab.plotting import check_plot
-from fewtab.reading import Options
+from fewtab.reading import LineReader, Options
 from fewtab.schema import as_list
 from fewtab.watching.broker import is_broker
 from fewtab.watching.links import Links
+from fewtab.watching.matching import needs_number
 from fewtab.watching.publisher import Publisher
 from fewtab.watching.session import Session
 from fewtab.watching.sources import GrowingFile, Source, Stream
@@ -109,12 +111,13 @@ class Watch:
         links, missing = Links(self.source, f"fewtab/{name}", tell, **self.mqtt), as_list(monitor.missing)
         source: Source
         if is_broker(self.source):
-            source = links.subscription(self.every, missing, self.reading)
+            reader = LineReader("MQTT", missing, **self.reading)
+            source = links.subscription(self.every, reader, partial(needs_number, monitor))
         elif self.follow:
             source = GrowingFile(self.source, missing, self.reading, {} if self.dry_run else monitor.bookmark)
         else:
             source = Stream(self.source, missing, self.reading)
-        publisher = None if self.dry_run else links.publisher()
+        publisher = None if self.dry_run else links.publisher(monitor.unsent)
         links.connect(stack)
         return source, publisher
 
@@ -141,4 +144,7 @@ def _farewell(session: Session) -> str:
     monitor = session.monitor
     skipped = f", skipped {counted(session.malformed, 'malformed line')}" if session.malformed else ""
     state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
-    return f"Read {counted(session.readings, 'reading')}{skipped}. State: {state}."
+    unsent = f" The state keeps {counted(len(monitor.unsent), 'event')} for the broker." * bool(
+        monitor.unsent
+    )
+    return f"Read {counted(session.readings, 'reading')}{skipped}. State: {state}.{unsent}"

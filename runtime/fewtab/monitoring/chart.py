@@ -20,12 +20,13 @@ STEADY = 0.3  # a baseline within this many spreads has not drifted
 HASTE = 4  # what each spread of slack adds to a baseline's pace, as a multiple of it
 NOTICED = 1.0, 4.0  # drift is reported where it would have raised an alarm, but within this range of spreads
 SCAR_GROWTH, SCAR_HEALING = 0.5, 0.003  # each reading, so that a single spike leaves next to none
+PROBATION = 150  # readings after a break in which a fault may show again
 
 
 class Chart:
     """`sensor_units` (C,) is a sensor's own spread in each channel's units, and 0 where none may drift."""
 
-    STORED = ("averages", "baseline", "scar", "flagged", "jumped", "drifting")
+    STORED = ("averages", "baseline", "scar", "flagged", "jumped", "drifting", "probation")
 
     def __init__(self, thresholds: Thresholds, sensor_units: Floats, drift_limit: float) -> None:
         self._raised, self._held, self.wander = thresholds
@@ -38,14 +39,16 @@ class Chart:
         self.averages = np.zeros((len(RATES), channels))
         self.baseline = np.zeros(channels)
         self.scar = np.zeros(channels)  # the size of a recent fault
+        self.probation = np.zeros(channels)  # readings for which a baseline must still stand
         self.flagged: Bools = np.zeros(channels, bool)
         self.jumped: Bools = np.zeros(channels, bool)
         self.drifting: Bools = np.zeros(channels, bool)
         self._excess = np.zeros_like(self.averages)
 
     def restart(self) -> None:
-        """Forget the averages. A flagged channel stays flagged if the next reading alone bears it out."""
+        """Forget the averages. A fault must then show itself again, and is not absorbed meanwhile."""
         self.averages[:] = self.baseline
+        self.probation[self.flagged] = PROBATION
 
     def step(self, values: Floats, doubt: Floats) -> float:
         """Take one reading. The score is the largest share of its limit that any average has reached."""
@@ -97,9 +100,11 @@ class Chart:
 
     def _follow(self, size: Floats, slack: Floats) -> None:
         """Move the baselines after slow change. A flagged channel's stays, so a fault is never absorbed."""
-        free = ~self.flagged
-        if np.count_nonzero(self.flagged):  # one faulty sensor moves every relation
+        standing = np.logical_or(self.flagged, self.probation)
+        free = ~standing
+        if np.count_nonzero(standing):  # one faulty sensor moves every relation
             free[self._sensors :] = False
+            self.probation = np.maximum(self.probation - 1, 0)
         suspect = size > 0.9 * (self._held[FOLLOWED] + slack)
         pace = self._pace * (1 + HASTE * slack) * np.where(suspect, WARY, 1.0) * free
         move = np.minimum(np.maximum(FOLLOW * (self.averages[FOLLOWED] - self.baseline), -pace), pace)

@@ -18,8 +18,9 @@ _CLOCK = re.compile(
     r"(.*\.)?(t|ts|(date|unix|epoch)?[ _]?time([ _]?stamp)?|unix|epoch)([ _]\(?(m?s|utc)\)?)?"
 )
 _COUNTER = re.compile(
-    r"(.*\.)?(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|count|counter|uptime|millis|seconds|"
-    r"minutes?|elapsed.*|unnamed: 0|column_1)"
+    r"(.*\.)?(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|millis|seconds|"
+    r"minutes?|elapsed.*|unnamed: 0|column_1)|"
+    r".*(total|count|wh\b|energy|hours|runtime|uptime|odometer).*"
 )
 
 
@@ -37,7 +38,7 @@ def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
 
 
 def counting_columns(frame: Frame) -> list[int]:
-    """Numbers that are named like a clock or a counter, and do count."""
+    """Numbers that are named like a clock, a counter or a meter, and do count."""
 
     def counts(position: int) -> bool:
         values, stray = frame.numbers(position)

@@ -1,7 +1,7 @@
 """Gathering a stream's first readings, until there are enough to learn from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -11,6 +11,8 @@ from typing import Any
 from fewtab.errors import InputError
 from fewtab.monitoring.clock import span_seconds
 from fewtab.monitoring.rows import BLOCK, LEAST_ROWS, most_rows
+from fewtab.names import fold
+from fewtab.schema.codes import Code, as_list, meaning, read_codes
 from fewtab.schema.frame import is_gap
 
 Amount = int | str | timedelta
@@ -49,11 +51,12 @@ class Learner:
     stride: int = 1
     numeric: dict[str, int] = field(default_factory=dict)
 
-    def add(self, row: Any, time: float | None) -> None:
-        named = hasattr(row, "keys")
-        cells = {str(key): _plain(cell) for key, cell in (dict(row).items() if named else enumerate(row))}
+    def add(self, row: Any, time: float | None, settings: Mapping[str, Any]) -> None:
+        named, codes = hasattr(row, "keys"), read_codes(settings["missing"])
+        pairs = dict(row).items() if named else enumerate(row)
+        cells = {str(key): _plain(cell, codes) for key, cell in pairs}
         self._check(cells, named)
-        for name in (name for name, cell in cells.items() if cell is not None):
+        for name in _measured([name for name, cell in cells.items() if cell is not None], settings):
             self.numeric[name] = self.numeric.get(name, 0) + (-1 if isinstance(cells[name], str) else 1)
         if not self.seen // BLOCK % self.stride:
             self.rows.append(cells)
@@ -70,8 +73,11 @@ class Learner:
         for name, cell in cells.items():
             if cell in (math.inf, -math.inf):
                 raise InputError(f"'{name}' is infinite.")
-            if isinstance(cell, str) and self.numeric.get(name, 0) >= LEAST_ROWS:
+            if isinstance(cell, str) and self.holds_numbers(name):
                 raise InputError(f"'{name}' holds '{cell[:60]}', which is not a number.")
+
+    def holds_numbers(self, name: str) -> bool:
+        return self.numeric.get(name, 0) >= LEAST_ROWS
 
     def has(self, learn: Amount) -> bool:
         rows, seconds = read_amount(learn)
@@ -81,17 +87,31 @@ class Learner:
 
     def table(self) -> list[Any]:
         """The rows, without the stray words that came before their columns were known to hold numbers."""
+        numeric = {name for name, count in self.numeric.items() if count > 0}
         rows = [
-            {name: None if isinstance(c, str) and self.numeric[name] > 0 else c for name, c in row.items()}
+            {name: None if isinstance(cell, str) and name in numeric else cell for name, cell in row.items()}
             for row in self.rows
         ]
         return rows if self.named else [list(row.values()) for row in rows]
 
 
-def _plain(cell: Any) -> float | str | None:
+def _measured(names: list[str], settings: Mapping[str, Any]) -> list[str]:
+    """Leaves out the columns in which the user allows words among numbers."""
+    free = {fold(name) for name in (*as_list(settings["ignore"]), *as_list(settings["categorical"]))}
+    use = {fold(name) for name in as_list(settings["use"])}
+    return [name for name in names if fold(name) not in free and (not use or fold(name) in use)]
+
+
+def _plain(cell: Any, codes: Collection[Code]) -> float | str | None:
     """A cell as JSON can hold it."""
     if isinstance(cell, list | tuple | dict):
         raise InputError(f"A cell holds a {type(cell).__name__}. Give it one value.")
-    if is_gap(cell):
+    if is_gap(cell) or (isinstance(cell, str) and _says_nothing(cell, codes)):
         return None
     return float(cell) if isinstance(cell, Real) else str(cell)
+
+
+def _says_nothing(text: str, codes: Collection[Code]) -> bool:
+    from fewtab.reading import is_missing
+
+    return is_missing(text, label=True) or (bool(codes) and meaning(text) in codes)

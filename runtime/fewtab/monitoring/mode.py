@@ -123,5 +123,5 @@ class Mode:
 
     def restore(self, state: dict[str, Array]) -> None:
         self._recent, self._previous = state["recent"].copy(), state["previous"].copy()
-        for name in Chart.STORED:
+        for name in state.keys() & Chart.STORED:
             setattr(self.chart, name, state[name].copy())

@@ -50,21 +50,10 @@ class Monitor(Parameters):
         missing: Codes = (),
         real: Codes = (),
     ) -> None:
-        self.model, self.context, self.only_when, self.time, self.learn = (
-            model,
-            context,
-            only_when,
-            time,
-            learn,
-        )
-        self.tolerance, self.drift_limit = tolerance, drift_limit
-        self.use, self.ignore, self.categorical, self.missing, self.real = (
-            use,
-            ignore,
-            categorical,
-            missing,
-            real,
-        )
+        self.model, self.context, self.only_when, self.time = model, context, only_when, time
+        self.learn, self.tolerance, self.drift_limit = learn, tolerance, drift_limit
+        self.use, self.ignore, self.categorical = use, ignore, categorical
+        self.missing, self.real = missing, real
         self._reset()
 
     def _reset(self) -> None:
@@ -74,6 +63,7 @@ class Monitor(Parameters):
         self.judge: Judge | None = None
         self.lessons: list[int] = []  # event ids, in the order taught
         self.bookmark: dict[str, Any] = {}  # how far `fewtab watch` has read a growing file
+        self.unsent: list[Record] = []  # events that it has yet to publish
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from rows in time order, leaving out those that y marks as faulty. All else is forgotten."""
@@ -133,10 +123,11 @@ class Monitor(Parameters):
             self.journal.end(kind)
 
     def _gather(self, row: Any, now: float | None) -> Reading:
+        settings = self.get_params()
         if not self.learner.seen:
             with fatal():
-                check_early(as_frame([row]).names, self.get_params())
-        self.learner.add(row, now)
+                check_early(as_frame([row]).names, settings)
+        self.learner.add(row, now, settings)
         last = self.clock.last
         if not self._advance(now) and now is not None and last is not None:
             self.learner.seconds += max(now - last, 0.0)  # only time spent running counts
@@ -191,13 +182,8 @@ class Monitor(Parameters):
         for event in self.journal.events:
             event.sample.clear()
             event.signature = None
-        self.learned, self.judge, self.learner, self.lessons, self.state = (
-            None,
-            None,
-            Learner(),
-            [],
-            "learning",
-        )
+        self.learned = self.judge = None
+        self.learner, self.lessons, self.state = Learner(), [], "learning"
 
     def _what_was_learned(self) -> Record:
         return self.learned.summary(self.judge) if self.learned and self.judge else {}

@@ -61,6 +61,7 @@ def pack(monitor: "Monitor") -> tuple[Header, Arrays]:
         "learner": asdict(monitor.learner),
         "lessons": list(monitor.lessons),
         "bookmark": dict(monitor.bookmark),
+        "unsent": list(monitor.unsent),
     }
     if learned and judge:
         facts = {field.name: getattr(learned, field.name) for field in fields(learned)}
@@ -101,6 +102,7 @@ def unpack(monitor: "Monitor", header: Mapping[str, Any], arrays: Mapping[str, A
     monitor.journal, monitor.clock = Journal(events, **header["journal"]), Clock(**header["clock"])
     monitor.learner = Learner(**header["learner"])
     monitor.lessons, monitor.bookmark = header["lessons"], header["bookmark"]
+    monitor.unsent = header.get("unsent", [])
     if "learned" in header:
         monitor.learned = Learned(
             **header["learned"] | {"schema": Schema.from_json(header["learned"]["schema"])}

@@ -2,13 +2,15 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any
 
 from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS, MAX_LINE_LENGTH
 from fewtab.reading import LineReader, flatten
+
+Numeric = Callable[[str], bool]  # whether a column must hold numbers
 
 
 def shared_levels(filters: Sequence[str]) -> int:
@@ -23,18 +25,17 @@ class Assembler:
     A column is named by its topic, less the first `shared` levels, and then by its place in the JSON.
     """
 
-    def __init__(self, reader: LineReader, shared: int, max_age: float) -> None:
-        self._reader, self._shared, self._max_age = reader, shared, max_age
+    def __init__(self, reader: LineReader, shared: int, max_age: float, numeric: Numeric) -> None:
+        self._reader, self._shared, self._max_age, self._numeric = reader, shared, max_age, numeric
         self._held: dict[str, tuple[Any, float]] = {}
 
     def add(self, topic: str, payload: bytes, now: float) -> None:
-        """Take in a message. A bad one changes nothing."""
+        """Take in a message. A bad one changes nothing: a word that was held would spoil every row."""
         (row,) = self._reader.feed(json.dumps(self._named(topic, payload)).encode() + b"\n")
         if row.problem or len(self._held.keys() | row.cells.keys()) > MAX_COLUMNS:
             raise InputError(f"The message on '{topic}' is too large.")
         for name, cell in row.cells.items():
-            was_number = isinstance(self._held.get(name, (None,))[0], float)
-            if cell in (math.inf, -math.inf) or (isinstance(cell, str) and was_number):
+            if cell in (math.inf, -math.inf) or (isinstance(cell, str) and self._numeric(name)):
                 raise InputError(f"The message on '{topic}' gives '{name}' as '{cell!s:.60}', not a number.")
         self._held |= {name: (cell, now) for name, cell in row.cells.items()}
 

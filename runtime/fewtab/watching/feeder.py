@@ -59,12 +59,13 @@ class Feeder:
         return (*(learned.schema.names if learned else ()), *map(str, self._monitor.only_when or ()))
 
     def _check(self, row: Row) -> None:
-        """Stop at once for what would spoil every row."""
+        """Stop at once for what would spoil every row. One ambiguous cell does not end a live run."""
         monitor, reader = self._monitor, self._source.reader
         for name, doubt in reader.doubts.items():
             learned, ignored = monitor.learned, map(fold, [*as_list(monitor.ignore), self._label])
-            if name in (*self._needed(), learned.clock) if learned else fold(name) not in ignored:
-                raise InputError(doubt)
+            needed = name in (*self._needed(), learned.clock) if learned else fold(name) not in ignored
+            if needed and isinstance(row.cells.get(name), str):
+                raise (MalformedError if self._checked and self._source.live else InputError)(doubt)
         if not self._checked and reader.report.conventions.separator:
             named = [] if monitor.learned else [*as_list(monitor.context), *as_list(monitor.time)]
             require(row.cells, [*self._needed(), *named, *as_list(self._label)], self._source.name)

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fewtab.reading import Missing, Options
+from fewtab.monitoring.events import Record
+from fewtab.reading import LineReader
+from fewtab.watching.assembly import Numeric
 from fewtab.watching.broker import Address, Broker, is_broker
 from fewtab.watching.publisher import Publisher, own_topics
 from fewtab.watching.subscription import Pace, Subscription
@@ -35,14 +37,14 @@ class Links:
         named = Address.parse(self.publish)[1] if is_broker(self.publish) else self.publish
         return named.rstrip("/") or self.usual_topic
 
-    def subscription(self, every: float | None, missing: Missing, options: Options) -> Subscription:
+    def subscription(self, every: float | None, reader: LineReader, numeric: Numeric) -> Subscription:
         topics = [topic for topic in (Address.parse(self.source)[1], *self.topic) if topic]
         own, pace = own_topics(self._own_topic()), Pace.of(topics, every, self.max_age)
-        return Subscription(self._broker(self.source), topics, own, pace, missing, options)
+        return Subscription(self._broker(self.source), topics, own, pace, reader, numeric)
 
-    def publisher(self) -> Publisher | None:
+    def publisher(self, unsent: Sequence[Record]) -> Publisher | None:
         url = next(filter(is_broker, (self.publish, self.source)), None)
-        return Publisher(self._broker(url), self._own_topic(), self.heartbeat) if url else None
+        return Publisher(self._broker(url), self._own_topic(), self.heartbeat, unsent) if url else None
 
     def connect(self, stack: ExitStack) -> None:
         for broker in self._brokers.values():

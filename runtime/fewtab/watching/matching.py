@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from fewtab.errors import InputError
+from fewtab.monitoring.monitor import Monitor
 from fewtab.names import Names, fold
 
 
@@ -22,6 +23,14 @@ def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
         if not key:
             spare = [key for key in cells if key not in wanted]
             raise Names(spare or list(cells), source).absent(name, "the monitor needs")
+
+
+def needs_number(monitor: Monitor, key: str) -> bool:
+    """Whether a word under this key would make the monitor refuse a row."""
+    if not monitor.learned:
+        return monitor.learner.holds_numbers(key)
+    numeric = tuple(column.name for column in monitor.learned.schema.used if column.kind == "number")
+    return any(_keys((key,), numeric))
 
 
 @lru_cache(64)

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -25,12 +26,14 @@ def own_topics(topic: str) -> list[str]:
 class Publisher:
     """Make it before the broker connects, since the last will goes with the connection."""
 
-    def __init__(self, broker: Broker, topic: str, heartbeat: float) -> None:
+    def __init__(self, broker: Broker, topic: str, heartbeat: float, unsent: Iterable[Record]) -> None:
         if not topic or {"+", "#"} & set(topic):
             raise InputError(f"Cannot publish to '{topic}'. Give --publish a topic without + or #.")
         self._client, self._heartbeat = broker.client, heartbeat
         self.events, self.status, self.readings = own_topics(topic)
-        self._waiting: deque[Record] = deque(maxlen=QUEUED)
+        self._waiting = deque(unsent, QUEUED)
+        self._sent: deque[tuple[Record, MQTTMessageInfo]] = deque(maxlen=QUEUED)
+        self._closed = False
         self._due, self._said = 0.0, ""
         self._client.will_set(self.status, json.dumps({"state": "offline"}), qos=1, retain=True)
         broker.when_connected.append(self._beat_soon)
@@ -49,7 +52,8 @@ class Publisher:
         if not self._client.is_connected():
             return
         while self._waiting:
-            self._client.publish(self.events, json.dumps(self._waiting.popleft()), qos=1)
+            event = self._waiting.popleft()
+            self._sent.append((event, self._client.publish(self.events, json.dumps(event), qos=1)))
         if time.monotonic() >= self._due or status["state"] != self._said:
             self._beat(status)
 
@@ -58,9 +62,20 @@ class Publisher:
         beat = status | {"time": stamp(time.time()), "heartbeat": self._heartbeat}
         return self._client.publish(self.status, json.dumps(beat), qos=1, retain=True)
 
-    def close(self, status: Record) -> int:
-        """Say that the monitor stopped. Returns the number of events that the broker never got."""
+    def unsent(self) -> list[Record]:
+        """The events that a later run must deliver. While the connection stands, this one will."""
+        if self._client.is_connected() and not self._closed:
+            return []
+        unconfirmed = [event for event, receipt in self._sent if not _confirmed(receipt)]
+        return [*unconfirmed, *self._waiting][-QUEUED:]
+
+    def close(self, status: Record) -> None:
+        """Say that the monitor stopped."""
         self.tick(status)
         with suppress(RuntimeError):  # there is no connection
             self._beat(status | {"state": "stopped"}).wait_for_publish(FAREWELL_SECONDS)
-        return len(self._waiting)
+        self._closed = True
+
+
+def _confirmed(receipt: "MQTTMessageInfo") -> bool:
+    return not receipt.rc and receipt.is_published()

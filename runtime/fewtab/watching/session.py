@@ -85,24 +85,23 @@ class Session:
         self._emit(judged.reading.events)
         if self.each:
             journal = self.monitor.journal
-            self._send(
-                {"event": "reading", "row": journal.rows, "time": stamp(journal.time), **self._verdict()}
-            )
+            place = {"row": journal.rows, "time": stamp(journal.time)}
+            self.write(self._published({"event": "reading", **place, **self._verdict()}))
 
     def _emit(self, events: Sequence[Record]) -> None:
         """Saves first, so that whoever has seen an event can teach it, even after a crash."""
         self._saves.note(bool(events))
-        if events:
+        if records := list(map(self._published, events)):
             self._save_if_due()
-        for event in events:
-            self._send(event)
+        for record in records:
+            self.write(record)
 
-    def _send(self, record: Record) -> None:
+    def _published(self, record: Record) -> Record:
         if record["time"] is None and self.source.live:
             record["time"] = stamp(time.time())
-        self.write(record)
         if self.publisher:
             self.publisher.send(record)
+        return record
 
     def _look_around(self) -> None:
         now = time.monotonic()
@@ -113,9 +112,11 @@ class Session:
             self._lessons_due = now + POLL_SECONDS
             for done in answer_lessons(self.state, self.monitor):
                 self.tell(done)
-        self._save_if_due()
         if self.publisher:
             self.publisher.tick(self._status())
+            if self.monitor.unsent and not self.publisher.unsent():  # or a crash would repeat them
+                self._saves.note(eventful=True)
+        self._save_if_due()
 
     def _patience(self) -> float:
         known = [clock.patience for clock in (self._arrivals, self.monitor.clock) if clock.patience]
@@ -124,9 +125,14 @@ class Session:
     def _save_if_due(self) -> None:
         if self.state and self._saves.due():
             try:
-                self.monitor.save(self.state)
+                self._save(self.state)
             except WriteError as error:  # a full disk is no reason to stop watching
                 self.tell(str(error))
+
+    def _save(self, state: Path) -> None:
+        if self.publisher:
+            self.monitor.unsent = self.publisher.unsent()
+        self.monitor.save(state)
 
     def _verdict(self) -> Record:
         facts = self._latest._asdict() | {"score": round(self._latest.score, 3)}
@@ -136,13 +142,18 @@ class Session:
         status = self._verdict() | {"readings": self.monitor.journal.rows, "malformed": self.malformed}
         if "silence" in self.monitor.journal.open:
             return status | {"state": "silent"}
-        return status if self.readings else status | {"state": "waiting"}
+        if not self.readings:
+            return status | {"state": "waiting"}
+        if status["state"] == "normal" and (missing := self.monitor.journal.open.get("missing")):
+            return status | {"state": "missing", "sensors": missing.sensors}
+        return status
 
     def _close(self) -> None:
-        if self.state and self.monitor.journal.next_id + self.monitor.journal.rows > 1:
-            self.monitor.save(self.state)
-        if self.publisher and (lost := self.publisher.close(self._status())):
-            self.tell(f"{lost} event(s) never reached the broker.")
+        """The broker hears first, so that a failed save cannot leave a healthy status behind."""
+        if self.publisher:
+            self.publisher.close(self._status())
+        if self.state and (self.monitor.journal.rows or self.monitor.journal.events):
+            self._save(self.state)
 
 
 @contextmanager

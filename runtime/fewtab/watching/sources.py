@@ -16,7 +16,7 @@ from fewtab.storage import MAGIC
 
 CHUNK = 1 << 16
 NOT_LINES = (*WORKBOOKS, b"PAR1", b"\x1f\x8b", MAGIC)  # also Parquet, gzip and a saved task
-HEAD = 1024  # bytes by which a file is known again
+HEAD = 1 << 16  # bytes by which a file is known again; they must reach past the widest header
 
 
 class Source(Protocol):
@@ -68,15 +68,18 @@ class GrowingFile(Stream):
     def __init__(self, path: str, missing: Missing, options: Options, bookmark: dict[str, Any]) -> None:
         super().__init__(path, missing, options)
         self.live = True
-        self._head = os.pread(self._file.fileno(), HEAD, 0)
+        self._know(os.pread(self._file.fileno(), HEAD, 0))
         known = bookmark and zlib.crc32(self._head[: bookmark["bytes"]]) == bookmark["head"]
         self._seen: int = bookmark["line"] if known else 0
+
+    def _know(self, head: bytes) -> None:
+        self._head, self._mark = head, {"bytes": len(head), "head": zlib.crc32(head)}
 
     def poll(self, timeout: float) -> list[Row]:
         head = os.pread(self._file.fileno(), HEAD, 0)
         if not head.startswith(self._head) or os.fstat(self._file.fileno()).st_size < self._file.tell():
             return self._start_again()
-        self._head = head
+        self._know(head)
         if data := self._file.read(CHUNK):
             return self._unseen(self.reader.feed(data))
         if rows := self.reader.flush():
@@ -102,4 +105,4 @@ class GrowingFile(Stream):
         return []
 
     def bookmark(self, line: int) -> dict[str, Any]:
-        return {"line": line, "bytes": len(self._head), "head": zlib.crc32(self._head)}
+        return {"line": line, **self._mark}

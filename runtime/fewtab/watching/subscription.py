@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from fewtab.errors import InputError
 from fewtab.monitoring.intake import clock_column
-from fewtab.reading import LineReader, Missing, Options, Row
+from fewtab.reading import LineReader, Row
 from fewtab.schema import as_frame
-from fewtab.watching.assembly import Assembler, shared_levels
+from fewtab.watching.assembly import Assembler, Numeric, shared_levels
 from fewtab.watching.broker import Broker
 
 TIME = "time"
@@ -45,13 +45,13 @@ class Subscription:
         topics: Sequence[str],
         own: Collection[str],
         pace: Pace,
-        missing: Missing,
-        options: Options,
+        reader: LineReader,
+        numeric: Numeric,
     ) -> None:
         if not topics or not all(map(_FILTER.fullmatch, topics)):
             raise InputError("Name the topics to read, like mqtt://host/plant/pump or mqtt://host/plant/+.")
-        self.name, self.reader = ", ".join(topics), LineReader("MQTT", missing, **options)
-        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age)
+        self.name, self.reader = ", ".join(topics), reader
+        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age, numeric)
         self._own, self._every = own, pace.every
         self._inbox: queue.Queue[Any] = queue.Queue(INBOX)
         self._count = self._dropped = self._reported = 0

@@ -53,6 +53,23 @@ def test_clocks_and_counters_are_no_sensors(pump):
     assert (set(learned["left_out"]), learned["from"]) == ({"ts", "seq"}, "2023-11-14T22:13:20")
 
 
+def test_a_meter_that_only_rises_is_no_sensor(pump):
+    flow = pump.rng.uniform(size=100)
+    monitor = Monitor().fit(pump.rows(100, meter_kWh=flow.cumsum(), total_flow=flow))
+    assert set(monitor.describe()["learned"]["left_out"]) == {"meter_kWh"}
+
+
+def test_words_that_the_settings_allow_are_no_errors_while_learning(pump):
+    rows = [
+        row | dict.fromkeys(["gear", "note"], [1, 2, "N"][at // 10 % 3])
+        for at, row in enumerate(pump.rows(99))
+    ]
+    rows[50]["flow"], rows[60]["flow"] = "err", ""
+    monitor = Monitor(learn=90, missing="ERR", categorical="gear", ignore="note")
+    assert list(map(monitor.update, rows))[-1].state == "normal"
+    assert monitor.describe()["learned"]["rows"] == 90
+
+
 @pytest.mark.parametrize("shape", [(5, 1), (5, 40), (60, 3)])
 def test_small_and_gappy_tables_give_finite_scores(shape):
     rng = np.random.default_rng(0)

@@ -110,17 +110,42 @@ def test_rows_are_assembled_from_topics_other_than_its_own(broker, listen, watch
     assert process.wait() == 0
 
 
-def test_events_wait_for_a_broker_that_went_away(broker, listen, watch, monitor, pump, tmp_path):
+@pytest.mark.parametrize("killed", [False, True])
+def test_events_wait_for_a_broker_that_went_away(broker, listen, watch, monitor, pump, tmp_path, killed):
     broker.start()
     monitor.save(tmp_path / "pump.fewtab")
     client = listen("out/#")
-    process = watch("--state", tmp_path / "pump.fewtab", "--publish", f"{broker.url}/out")
+    arguments = "--state", tmp_path / "pump.fewtab", "--publish", f"{broker.url}/out"
+    process = watch(*arguments, stderr=subprocess.PIPE)
     client.records.until(state="waiting")
     broker.stop()
+    next(line for line in process.stderr if "Lost the connection" in line)
     process.send(pump.rows(10, flow=9) + pump.rows(40))
     written = process.records.until(event="cleared")
+    if killed:
+        process.kill()
+        process.wait()
     broker.start()
+    if killed:
+        watch(*arguments)
     assert [record for record in client.records.until(event="cleared") if "event" in record][:2] == written
+
+
+def test_the_status_is_not_normal_without_a_sensor_or_after_a_failed_save(
+    broker, listen, watch, monitor, pump, tmp_path
+):
+    broker.start()
+    (folder := tmp_path / "states").mkdir()
+    monitor.save(folder / "pump.fewtab")
+    client = listen("out/status")
+    process = watch("--state", folder / "pump.fewtab", "--publish", f"{broker.url}/out")
+    client.records.until(state="waiting")
+    shutil.rmtree(folder)
+    process.send([row | {"flow": None} for row in pump.rows(30)])
+    client.records.until(state="missing", sensors=["flow"])
+    process.send_signal(signal.SIGTERM)
+    client.records.until(state="stopped")
+    assert process.wait() == 2
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")

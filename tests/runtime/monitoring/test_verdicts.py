@@ -173,6 +173,14 @@ def test_a_machine_that_is_off_is_neither_learned_nor_judged(pump, fitted):
     assert run(monitor, pump.rows(20, motor=1, vibration=4))[-1].alarm
 
 
+def test_a_lasting_fault_is_not_absorbed_by_a_machine_that_often_stops(pump):
+    monitor = Monitor(only_when={"on": 1}).fit(pump.rows(400, on=1))
+    for _ in range(40):
+        assert run(monitor, pump.rows(40, on=1, vibration=2.5))[-1].alarm
+        monitor.update(pump.rows(1, on=0)[0])
+    assert {reading.state for reading in run(monitor, pump.rows(200, on=1))} == {"normal"}
+
+
 def test_a_gap_in_time_is_an_event_and_restarts_the_averages(pump):
     monitor = Monitor().fit(pump.rows(400, timed=True))
     assert run(monitor, pump.rows(100, timed=True, vibration=2))[-1].alarm

@@ -6,6 +6,7 @@ import pytest
 
 import fewtab as package
 from fewtab.watching import state_file
+from fewtab.watching.sources import GrowingFile
 
 
 @pytest.fixture
@@ -116,7 +117,8 @@ def test_a_live_pipe_can_be_taught_falls_silent_and_saves_on_sigterm(fewtab, wat
     assert "no event 99" in fewtab("teach", state, "--event", 99, "--normal", status=2).stderr
     fewtab("teach", state, "--event", id, "--fault", "rattle")
     process.send(pump.rows(60) + pump.rows(30, vibration=9))
-    assert process.records.until(event="alarm")[-1]["fault"] == "rattle"
+    process.records.until(event="cleared", id=id)
+    assert process.records.until(fault="rattle", state="alarm")[-1]["id"] > id
     process.send_signal(signal.SIGTERM)
     assert process.wait() == 0
     assert package.load(state).describe()["taught"] == [{"event": id, "as": "rattle"}]
@@ -138,6 +140,22 @@ def test_a_growing_file_resumes_after_a_kill_and_survives_rotation(watch, write_
     log.rename(log.with_suffix(".old"))
     write_log(pump.rows(50))
     assert 510 < process.records.until(event="cleared", id=id)[-1]["row"] < 540
+
+
+def test_a_new_file_is_not_taken_for_the_old_one_by_its_long_header(write_log):
+    names = [f"plant_north.line_2.sensor_{number}" for number in range(60)]
+    old = GrowingFile(str(write_log([dict.fromkeys(names, 1)] * 9)), (), {}, {})
+    bookmark = old.bookmark(old.poll(0)[-1].line)
+    assert GrowingFile(old.name, (), {}, bookmark).poll(0) == []
+    write_log([dict.fromkeys(names, 2)] * 9)
+    assert len(GrowingFile(old.name, (), {}, bookmark).poll(0)) == 9
+
+
+def test_an_ambiguous_cell_does_not_end_a_live_run(watch, monitor, pump, state):
+    monitor.save(state)
+    process = watch("--state", state)
+    process.send([*pump.rows(9), pump.rows(1)[0] | {"flow": "1,234"}, *pump.rows(9, vibration=20)])
+    assert process.records.until(event="alarm")[-1]["row"] == 10
 
 
 def test_a_storm_of_events_does_not_wear_out_the_storage(monkeypatch):
