@@ -172,7 +172,7 @@ def test_classes_are_matched_by_name_and_unlabelled_rows_are_left_out(tmp_path):
 
 
 def test_names_that_differ_only_in_case_or_zeros_stay_apart(tmp_path):
-    found = tables(tmp_path, "x,name\n1,A\n2,a\n3,1\n4,01\n", "name,d\na,1\nA,2\n01,3\n1,4\n")
+    found = tables(tmp_path, "x,name\n5,A\n2,a\n3,1\n4,01\n", "name,d\na,1\nA,2\n01,3\n1,4\n")
     assert found.problem.codes.tolist() == [1, 0, 3, 2]
 
 
@@ -203,7 +203,7 @@ def test_a_choice_of_columns_applies_to_the_table_that_has_them(tmp_path):
         ({"descriptions": DESCRIPTIONS + "t,1,1\n"}, "duplicate descriptions: 's' and 't'"),
         ({"descriptions": DESCRIPTIONS + "s,2,1\n"}, "describes 's' twice"),
         ({"descriptions": DESCRIPTIONS + "t,,\n"}, "empty description for 't'"),
-        ({"descriptions": DESCRIPTIONS + ",2,2\n"}, "line 6.*needs a name"),
+        ({"descriptions": DESCRIPTIONS + ",2,3\n"}, "line 6.*needs a name"),
         ({"descriptions": "name,text\np,it leaks oil\nq,it runs hot\n"}, "free text"),
         ({"rows": "x,fault\n1,p\n"}, "name it with --target"),
         ({"rows": "x,p,t,q\n1,0,1,1\n"}, "'t' stands among the tasks' columns.*no description"),

@@ -8,6 +8,11 @@ from fewtab.reading.cells import Codes
 from fewtab.reading.kinds import GAP, VALUE, WORD, is_ruler, is_time, is_unit, is_units, kinds_of
 from fewtab.reading.records import Record
 
+ABOUT_A_COLUMN = re.compile(
+    r"\b(min|max|mean|av(era)?g|offset|scal|gain|range|limit|factor|resol|serial|channel|calib)",
+    re.IGNORECASE,
+)
+
 
 class Profile:
     """Rows of one width with words in the same places are alike. The data is the group with most values.
@@ -99,7 +104,7 @@ class Profile:
         ]
 
     def _labelled_above(self) -> list[list[str]]:
-        """One word atop a first column of numbers may be a stray. Several, as "Min" and "Max", label rows."""
+        """Rows such as "Min" and "Max" atop a first column of numbers. Other words may be ids or strays."""
         first = self.members[0]
         above = takewhile(lambda at: self.kinds[at].count(WORD) == 1, reversed(range(first)))
         rows = [
@@ -108,7 +113,8 @@ class Profile:
         numbers_below = 0 in self.typed and all(
             kinds[0] != WORD for kinds in self.kinds[first : self.members[-1]]
         )
-        return rows if numbers_below and len({cells[0] for cells in rows}) > 1 else []
+        labels = {cells[0] for cells in rows}
+        return rows if numbers_below and len(labels) > 1 and any(map(ABOUT_A_COLUMN.search, labels)) else []
 
     def _main_group(self) -> list[int]:
         alike = defaultdict(list)

@@ -303,3 +303,9 @@ def test_rows_know_their_lines_and_the_report_says_what_was_done(save):
         "data from": "line 4",
         "footer left out": "from line 8",
     }
+
+
+def test_named_samples_above_numbered_ones_are_data(tmp_path):
+    path = tmp_path / "assay.csv"
+    path.write_text("sample,dose,response\nblank,0,0.1\ncontrol,1,2.2\n17,2,3.9\n18,3,6.1\n19,4,8.3\n")
+    assert read_table(path)["dose"].tolist() == [0, 1, 2, 3, 4]
