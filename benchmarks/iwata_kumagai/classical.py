@@ -39,7 +39,7 @@ CLASSIFIERS: dict[str, Build] = {
     "RF": partial(RandomForestClassifier, n_estimators=25, random_state=0),
     "NN": partial(MLPClassifier, hidden_layer_sizes=(32, 32), random_state=0),
     "AB": partial(AdaBoostClassifier, random_state=0),
-    "NB": GaussianNB,
+    "NB": partial(GaussianNB, var_smoothing=1),  # or a class of one row has no variance, and never wins
     "MF": partial(DummyClassifier, strategy="most_frequent"),
 }
 

@@ -65,7 +65,8 @@ def _errors_after(study: Study, table: int) -> Floats:
 def _draw_errors(errors: Floats, names: list[str], path: Path) -> None:
     with figure(path, 6.4, 5.2) as drawing:
         axes = drawing.subplots()
-        drawing.colorbar(axes.imshow(errors), label="MSE")
+        cells = axes.imshow(errors, cmap="coolwarm", vmin=0.4, vmax=1.6)  # 1 is the error of predicting 0
+        drawing.colorbar(cells, label="MSE", extend="max")
         axes.set_xticks(range(len(names)), names, rotation=50, ha="right")
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Target table", ylabel="Training table")

@@ -26,7 +26,7 @@ class Budget:
     steps: int = 3000
     short_steps: int = 1000  # for classification and Figure 6
     maml_steps: int = 150
-    synthetic_steps: int = 5000
+    synthetic_steps: int = 24_000
     pair_tables: int = 12  # in Figures 7 and 8
     pair_steps: int = 500
 
