@@ -1,4 +1,4 @@
-"""Two ways to be far from some rows. One follows their correlations, and one holds where those mislead."""
+"""Ways to be far from some rows. One follows their correlations, and the others hold where those mislead."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from fewtab.detection.sampling import representative_rows
 NEAR = 0.02  # mean squared offsets below this count alike
 _CLOSE = 0.1  # and so do mean absolute differences below this
 _MOST_NEIGHBOURS, _MOST_IN_CROWD = 1024, 192
+_FEW = 5
 _CELLS = 50_000  # differences held at once
 
 
@@ -32,7 +33,15 @@ class Crowd:
 
     def __init__(self, rows: Floats) -> None:
         self._columns = np.ascontiguousarray(representative_rows(rows, _MOST_IN_CROWD).T)
+        self._squares = np.vecdot(self._columns.T, self._columns.T)
         self._step = max(_CELLS // self._columns.size, 1)
+
+    def distance(self, deviations: Floats) -> Floats:
+        """The mean squared difference from the nearest few rows."""
+        few = min(_FEW, len(self._squares))
+        nearest = np.partition(self._squares - 2 * deviations @ self._columns, few - 1)[:, :few].sum(1) / few
+        distance: Floats = np.maximum(nearest + np.vecdot(deviations, deviations), 0) / len(self._columns)
+        return distance
 
     def remoteness(self, deviations: Floats) -> Floats:
         """The log of a soft minimum, over the rows, of the mean absolute difference. It is never negative."""

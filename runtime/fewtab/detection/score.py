@@ -36,6 +36,7 @@ class _Signs(NamedTuple):
     residuals: Floats
     offsets: Floats  # from the nearest healthy row, whitened
     overshoot: Floats
+    moves: Floats  # of sensors that were constant
 
 
 class Scorer:
@@ -68,16 +69,18 @@ class Scorer:
         deviations = self._cloud.deviations(q) + moves
         overshoot = self._cloud.ranges.overshoot(deviations) * ~np.isnan(readings)
         residuals = _residuals(readings, mean, spread, moves)
-        return mean, _Signs(deviations, residuals, self._cloud.neighbours.offsets(deviations), overshoot)
+        offsets = self._cloud.neighbours.offsets(deviations)
+        return mean, _Signs(deviations, residuals, offsets, overshoot, moves)
 
     def _novelty_parts(self, signs: _Signs) -> list[Floats]:
-        sensors = len(self._watched)
-        nearest = np.vecdot(signs.offsets, signs.offsets) / sensors
+        sensors, crowd = len(self._watched), self._cloud.crowd
+        distances = np.vecdot(signs.offsets, signs.offsets) / sensors, crowd.distance(signs.deviations)
+        overshoot = signs.overshoot.sum(1) / (sensors * self._usual_overshoot)
         return [
-            surprise(signs.residuals).sum(1) / (4 * sensors),
+            surprise(signs.residuals).sum(1) / (2 * sensors),
             self._clearest_break(signs),
-            0.125 * np.log1p(nearest / NEAR) + 1.5 * self._cloud.crowd.remoteness(signs.deviations),
-            np.log1p(signs.overshoot.sum(1) / (sensors * self._usual_overshoot)),
+            sum(np.log1p(each / NEAR) for each in distances) / 2 + 1.5 * crowd.remoteness(signs.deviations),
+            np.log1p(overshoot) / 2 + np.log1p((signs.moves > 0).sum(1)),
         ]
 
     def _clearest_break(self, signs: _Signs) -> Floats:
