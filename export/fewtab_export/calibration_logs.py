@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fewtab.arrays import Floats
+from fewtab_train.generator import log_uniform
 
 
 def generate_log(rng: Generator, sensors: int, rows: int) -> Floats:
@@ -11,13 +12,13 @@ def generate_log(rng: Generator, sensors: int, rows: int) -> Floats:
 
     No new operating mode ever starts: that is for a detector to report.
     """
-    pace = float(_log_uniform(rng, 5, 1000))
+    pace = float(log_uniform(rng, 5, 1000))
     loads = np.column_stack([_load(rng, rows, pace) for _ in range(rng.integers(1, 4))])
     weights = rng.normal(size=(loads.shape[1], sensors)) * (rng.random(sensors) < 0.8)
-    drift = _wandering(rng, rows, pace * _log_uniform(rng, 0.1, 10, sensors))
+    drift = _wandering(rng, rows, pace * log_uniform(rng, 0.1, 10, sensors))
     noise = rng.standard_t(rng.choice([3, 6, 30]), (rows, sensors))
-    values = loads @ weights + drift * _log_uniform(rng, 0.01, 1, sensors)
-    values += noise * _log_uniform(rng, 0.03, 0.6) * _log_uniform(rng, 0.3, 3, sensors)
+    values = loads @ weights + drift * log_uniform(rng, 0.01, 1, sensors)
+    values += noise * log_uniform(rng, 0.03, 0.6) * log_uniform(rng, 0.3, 3, sensors)
     return np.column_stack([_measured(rng, column / column.std()) for column in values.T])
 
 
@@ -46,7 +47,3 @@ def _measured(rng: Generator, z: Floats) -> Floats:
     if kind < 0.3:
         return np.round(z * rng.uniform(0.5, 3))
     return np.maximum(z, np.quantile(z, rng.random())) if kind < 0.4 else z
-
-
-def _log_uniform(rng: Generator, low: float, high: float, size: int | tuple[int, ...] = ()) -> Floats:
-    return low * (high / low) ** rng.random(size)

@@ -6,9 +6,8 @@ from fewtab.arrays import Bools, Floats, Indices
 from fewtab.bundle import Bundle
 from fewtab.expert import Expert
 from fewtab.inputs import class_responses, numeric_responses
-from fewtab.scaling import Scale
+from fewtab.scaling import LARGEST, Scale
 
-_LARGEST = np.finfo(np.float64).max / 2
 _HUGE_UNIT = 1e269  # times a float32, a larger one can overflow
 _TIED = 1e-5  # logits this close differ by rounding, which follows the order of the rows
 
@@ -20,7 +19,7 @@ class ExactNumbers:
         self.vectors = self._expert.vectors
         self._centre, self._unit = scale.centre, scale.spread * scale.varies
         self._spread_unit = np.where(scale.varies, scale.spread, np.inf)
-        self._most = _LARGEST / np.maximum(scale.spread, 1) if scale.spread.max() > _HUGE_UNIT else None
+        self._most = LARGEST / np.maximum(scale.spread, 1) if scale.spread.max() > _HUGE_UNIT else None
 
     def mean(self, q: Floats) -> Floats:
         mean: Floats = self._held(self._expert.outputs(q, "mean")[0]) * self._unit + self._centre

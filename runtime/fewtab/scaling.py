@@ -6,7 +6,7 @@ from fewtab.arrays import Floats
 
 REACH = 1e15  # queries are held within this many standard deviations, which float32 can still square
 _ROUNDING = 4e-15  # a column whose range is this small a share of its size is constant
-_LARGEST = np.finfo(np.float64).max / 2
+LARGEST = np.finfo(np.float64).max / 2
 
 
 class Scale:
@@ -28,7 +28,7 @@ class Scale:
         self.varies = self.highest / unit - self.lowest / unit > _ROUNDING
         self.centre = np.where(self.lowest == self.highest, self.lowest, mean * unit)
         self.spread = np.where(self.varies, np.sqrt((deviation * deviation).sum(-2) / count) * unit, 1.0)
-        reach = np.minimum(self.spread, _LARGEST / REACH) * (REACH * self.varies)
+        reach = np.minimum(self.spread, LARGEST / REACH) * (REACH * self.varies)
         self._centre, self._spread = self.centre[..., None, :], self.spread[..., None, :]
         self._floor, self._ceiling = self._centre - reach[..., None, :], self._centre + reach[..., None, :]
 

@@ -11,7 +11,7 @@ from fewtab.arrays import Indices
 from fewtab_train import episode
 from fewtab_train.batch import Batch
 from fewtab_train.episode import Episode, Shape
-from fewtab_train.generator import generate_table
+from fewtab_train.generator import generate_table, log_uniform
 from fewtab_train.pool import Prepared
 from fewtab_train.table import Table
 
@@ -69,7 +69,7 @@ class Sampler:
     def _generated(self, rng: Generator, kind: Kind) -> tuple[Shape, list[Prepared]]:
         widest = self._mix.max_attributes if rng.random() < 0.25 else min(self._mix.max_attributes, 30)
         classes = int(rng.choice(_CLASS_COUNTS)) if kind == "classes" else 1
-        attributes = _log_uniform(rng, 1 if kind == "numbers" else 2, widest)
+        attributes = _count(rng, 1 if kind == "numbers" else 2, widest)
         shape = self._shape(rng, kind, self._mix.max_rows, attributes, classes)
         columns = shape.attributes + (0 if kind == "sensors" else shape.responses)
         rows = max(150, 2 * shape.rows + _QUERIES, 12 * classes)
@@ -85,7 +85,7 @@ class Sampler:
         first = tables[rng.integers(len(tables))]
         whole = rng.random() < 0.75
         attributes = first.width - (kind != "sensors")
-        attributes = min(attributes if whole else _log_uniform(rng, 1, attributes), self._mix.max_attributes)
+        attributes = min(attributes if whole else _count(rng, 1, attributes), self._mix.max_attributes)
         classes = min(int(rng.choice(_CLASS_COUNTS)), _most_classes(first)) if kind == "classes" else 1
         shape = self._shape(rng, kind, first.rows - 4, max(attributes, 1), classes)
         widest = 1.25 * first.width if whole else np.inf
@@ -99,10 +99,10 @@ class Sampler:
     def _shape(self, rng: Generator, kind: Kind, most_rows: int, attributes: int, classes: int) -> Shape:
         most_rows = max(min(most_rows, self._mix.max_rows), 2)
         if kind == "classes":
-            shots = _log_uniform(rng, 1, 24 if rng.random() < 0.9 else 128)
+            shots = _count(rng, 1, 24 if rng.random() < 0.9 else 128)
             return Shape(max(min(shots, most_rows // classes), 1) * classes, _QUERIES, attributes, 1, classes)
         low, high = ((2, 3), (3, 90), (90, 256))[rng.choice(3, p=(0.02, 0.92, 0.06))]
-        rows = _log_uniform(rng, min(low, most_rows), min(high, most_rows))
+        rows = _count(rng, min(low, most_rows), min(high, most_rows))
         several = kind == "sensors" or rng.random() < 0.05
         return Shape(rows, _QUERIES, attributes, min(int(rng.integers(2, 5)), attributes) if several else 1)
 
@@ -154,5 +154,6 @@ def _most_classes(table: Prepared) -> int:
     return max(map(len, table.class_responses.values()), default=0)
 
 
-def _log_uniform(rng: Generator, low: int, high: int) -> int:
-    return int(low * ((high + 1) / low) ** rng.random())
+def _count(rng: Generator, low: int, high: int) -> int:
+    """From `low` to `high` inclusive, evenly on a log scale."""
+    return int(log_uniform(rng, low, high + 1))

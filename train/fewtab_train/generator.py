@@ -41,7 +41,7 @@ def generate_table(rng: Generator, columns: int = 8, rows: int = 300, classes: i
 
 def _causes(rng: Generator, rows: int, columns: int, groups: int) -> tuple[Floats, Floats]:
     """Correlated columns driven by a few factors, and the group that shifts each row."""
-    factors = int(_log_uniform(rng, 1, columns + 2))
+    factors = int(log_uniform(rng, 1, columns + 2))
     hidden = (
         rng.normal(size=(rows, factors)) if rng.random() < 0.6 else rng.uniform(-1.7, 1.7, (rows, factors))
     )
@@ -49,21 +49,21 @@ def _causes(rng: Generator, rows: int, columns: int, groups: int) -> tuple[Float
     clusters = groups * int(rng.choice([1, 1, 1, 2, 3])) or int(rng.choice([1, 1, 1, 2, 3, 6]))
     cluster = rng.permutation(rows) % clusters
     if clusters > 1:
-        apart, uneven = _log_uniform(rng, 0.4, 5), 0.7 * rng.random()
+        apart, uneven = log_uniform(rng, 0.4, 5), 0.7 * rng.random()
         for block, share in ((hidden, 0.8), (own, rng.random())):
             shape = clusters, block.shape[1]
             block *= np.exp(uneven * rng.normal(size=shape))[cluster]
             block += (apart * rng.normal(size=shape) * (rng.random(shape[1]) < share))[cluster]
-    loadings = (rng.normal(size=(factors, columns)) + rng.random()) * _log_uniform(rng, 0.2, 1, (factors, 1))
+    loadings = (rng.normal(size=(factors, columns)) + rng.random()) * log_uniform(rng, 0.2, 1, (factors, 1))
     loadings *= rng.random(loadings.shape) < rng.uniform(0.2, 1.2)
-    own *= _log_uniform(rng, 0.08, 4) * np.exp(0.7 * rng.normal(size=columns))
+    own *= log_uniform(rng, 0.08, 4) * np.exp(0.7 * rng.normal(size=columns))
     return _standard(hidden @ loadings + own), (cluster % max(groups, 1)).astype(np.float64)
 
 
 def _effects(rng: Generator, parents: Floats, count: int, bend: float, noise: float | None = None) -> Floats:
     """New columns: sums of a few parents, some bent or multiplied, plus noise."""
     rows, choices = parents.shape
-    terms = int(_log_uniform(rng, 1, min(choices, 12) + 1.99))
+    terms = int(log_uniform(rng, 1, min(choices, 12) + 1.99))
     inputs = parents[:, rng.integers(0, choices, count * terms)]
     if rng.random() < bend:
         bent = rng.random(count * terms) < 0.6
@@ -79,12 +79,12 @@ def _effects(rng: Generator, parents: Floats, count: int, bend: float, noise: fl
     errors = rng.standard_t(rng.choice([3, 6, 30, 30]), signal.shape)
     if rng.random() < 0.25:
         errors *= np.exp(0.5 * signal.clip(-3, 3))
-    return _standard(signal + errors * (_log_uniform(rng, 0.02, 2, count) if noise is None else noise))
+    return _standard(signal + errors * (log_uniform(rng, 0.02, 2, count) if noise is None else noise))
 
 
 def _response(rng: Generator, parents: Floats, bend: float, classes: int) -> Floats:
     exact = rng.random() < 0.3
-    noise = float(_log_uniform(rng, 0.002, 0.2) if exact else _log_uniform(rng, 0.2, 2))
+    noise = float(log_uniform(rng, 0.002, 0.2) if exact else log_uniform(rng, 0.2, 2))
     if classes > 2 and rng.random() < 0.5:
         return np.asarray(_effects(rng, parents, classes, bend, noise).argmax(1), np.float64)
     response = _effects(rng, parents, 1, bend, noise)
@@ -127,5 +127,5 @@ def _standard(values: Floats) -> Floats:
     return standard
 
 
-def _log_uniform(rng: Generator, low: float, high: float, size: int | tuple[int, ...] = ()) -> Floats:
+def log_uniform(rng: Generator, low: float, high: float, size: int | tuple[int, ...] = ()) -> Floats:
     return low * (high / low) ** rng.random(size)

@@ -127,7 +127,9 @@ def _figures(bundle: Bundle, log: Columns, label: str, chosen: list[Window], set
 
 def auroc(healthy: Floats, faulty: Floats) -> float:
     """The chance that a faulty row scores above a healthy one, with a tie as half."""
-    return float(np.sign(faulty[:, None] - healthy).mean() + 1) / 2
+    ranked = np.sort(healthy)
+    beaten = ranked.searchsorted(faulty, "left") + ranked.searchsorted(faulty, "right")
+    return float(beaten.mean() / (2 * len(ranked)))
 
 
 def mean_with_interval(values: Floats) -> tuple[float, float, float]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fewtab.arrays import Floats
+from fewtab.detection import comparison
 
 
 def pair_error(scores: Floats, targets: Floats) -> float:
@@ -16,10 +17,9 @@ def auroc(scores: Floats, targets: Floats) -> Floats:
     """For each task that has both: the chance that a relevant row outranks an irrelevant one."""
     areas = []
     for score, target in zip(scores.T, targets.T, strict=True):
-        relevant, others = score[target == 1], np.sort(score[target == 0])
+        relevant, others = score[target == 1], score[target == 0]
         if len(relevant) and len(others):
-            beaten = others.searchsorted(relevant, "left") + others.searchsorted(relevant, "right")
-            areas.append(beaten.mean() / (2 * len(others)))
+            areas.append(comparison.auroc(others, relevant))
     return np.array(areas)
 
 
