@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import fewtab
 from benchmarks.accuracy.peers import gaussian_process
 from benchmarks.tables import markdown
-from fewtab.graph import Graph
+from fewtab.model.graph import Graph
 
 ROWS, COLUMNS, BATCH = 20, 8, 10_000
 IMPORTS = "import numpy, onnxruntime"

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.detection.trials import Trial, labelled_tables, report
 from fewtab.arrays import Bools, Floats
-from fewtab.detection.comparison import windows
+from fewtab.evaluation.detectors import windows
 
 QUERIES = 100  # of each kind
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from fewtab import read_table
-from fewtab.detection.comparison import Comparison, compare
+from fewtab.evaluation.detectors import Comparison, compare
 
 FOLDS = 2
 

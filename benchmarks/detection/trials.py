@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks.detection.peers import PEERS
 from fewtab import Detector
 from fewtab.arrays import Bools, Floats
-from fewtab.detection.comparison import auroc
-from fewtab.detection.roles import is_faulty
+from fewtab.evaluation.detectors import auroc
+from fewtab.sensors.roles import is_faulty
 
 RATE = 0.05
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fewtab import Monitor
-from fewtab.monitoring.judge import Reading
+from fewtab.monitor.judge import Reading
 
 MINUTES = {"hvac_mzvav_2_1": 5, "hvac_mzvav_2_2": 8, "hvac_szvav": 4}  # between rows
 

@@ -10,9 +10,9 @@ from benchmarks.tables import markdown
 from benchmarks.zero_data.classes import NEW_CLASSES, alphadigits, letters, split
 from benchmarks.zero_data.study import Study
 from fewtab.arrays import Floats
-from fewtab.bundle import open_bundle
+from fewtab.model.bundle import open_bundle
+from fewtab.model.task import ClassificationTask
 from fewtab.plotting import BLUE, GREY, ORANGE, figure
-from fewtab.task import ClassificationTask
 from fewtab.zero_shot.examples import ClassExamples
 from fewtab_train.zero_data.learning import learn
 from fewtab_train.zero_data.problem import Problem

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from fewtab.bundle import ENCODER, FORMAT_VERSION, MANIFEST, PREDICTOR, Bundle, identity_of
 from fewtab.errors import InputError
+from fewtab.model.bundle import ENCODER, FORMAT_VERSION, MANIFEST, PREDICTOR, Bundle, identity_of
 from fewtab.storage import replace_atomically
 
 

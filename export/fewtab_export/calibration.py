@@ -7,12 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from fewtab.arrays import Floats
-from fewtab.bundle import Bundle
-from fewtab.detection.alarm import LEAST_ROWS, Alarm, held_out_evidence
-from fewtab.detection.blocks import drift
-from fewtab.detection.sampling import evenly_spaced
-from fewtab.detection.score import Evidence, Scorer
-from fewtab.detection.threshold import Calibration
+from fewtab.detector.p_values import LEAST_ROWS, Calibration, PValues, held_out_evidence
+from fewtab.detector.score import Evidence, Scorer
+from fewtab.model.bundle import Bundle
+from fewtab.sensors.blocks import drift
+from fewtab.sensors.sampling import evenly_spaced
 from fewtab_export.calibration_logs import generate_log
 from fewtab_train.generator import generate_table
 
@@ -67,7 +66,7 @@ def _trial(bundle: Bundle, x: Floats, q: Floats) -> Trial:
 
 def _alarms(trials: Sequence[Trial], numbers: dict[str, float], rate: float) -> float:
     """The share of new rows that raise an alarm when `rate` is asked for."""
-    p = [Alarm(trial.held_out, trial.drift, Calibration(**numbers)).p_values(trial.new) for trial in trials]
+    p = [PValues(trial.held_out, trial.drift, Calibration(**numbers)).p_values(trial.new) for trial in trials]
     return float(np.mean(np.array(p) <= rate))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from fewtab.cli.console import tell
+from fewtab.console import tell
 from fewtab.errors import needs_extra
 
 

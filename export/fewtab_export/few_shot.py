@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fewtab.graph import Graph
+from fewtab.model.graph import Graph
 from fewtab_export.bundles import write_bundle
 from fewtab_export.examples import AXES, Sizes, random_task
 from fewtab_export.graphs import ExportError, Tensors, check_agreement, to_onnx

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 import fewtab_models
-from fewtab.bundle import Bundle, open_bundle
-from fewtab.cli.console import tell
-from fewtab.task import ClassificationTask, RegressionTask
+from fewtab.console import tell
+from fewtab.model.bundle import Bundle, open_bundle
+from fewtab.model.task import ClassificationTask, RegressionTask
 from fewtab_export.bundles import replace_files
 from fewtab_export.examples import Sizes, random_task
 from fewtab_export.few_shot import export_few_shot

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fewtab.graph import Graph
+from fewtab.model.graph import Graph
 from fewtab_export.bundles import write_bundle
 from fewtab_export.graphs import check_agreement, to_onnx
 from fewtab_train.checkpoint import Checkpoint

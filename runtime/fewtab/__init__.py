@@ -3,15 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fewtab.errors import FewtabError
+from fewtab.errors import FewtabError, InputError
 
 if TYPE_CHECKING:
     from fewtab.classifier import Classifier
-    from fewtab.detection.detector import Detector
-    from fewtab.loading import load
-    from fewtab.monitoring.monitor import Monitor
+    from fewtab.detector.detector import Detector
+    from fewtab.model.bundle import Model
+    from fewtab.monitor.monitor import Monitor
     from fewtab.reading import read_table
     from fewtab.regressor import Regressor
+    from fewtab.storage import Location
     from fewtab.zero_shot import ZeroShot
 
 __version__ = "0.1.0"
@@ -20,13 +21,25 @@ __all__ = ["Classifier", "Detector", "FewtabError", "Monitor", "Regressor", "Zer
 # Imported on first use, so that a process pays only for what it calls.
 _HOMES = {
     "Classifier": "classifier",
-    "Detector": "detection.detector",
-    "Monitor": "monitoring.monitor",
+    "Detector": "detector.detector",
+    "Monitor": "monitor.monitor",
     "Regressor": "regressor",
     "ZeroShot": "zero_shot",
-    "load": "loading",
     "read_table": "reading",
 }
+
+
+def load(path: "Location", model: "Model" = None) -> Any:
+    """Open what `save` wrote. `model` says where the bundle it was fitted with has moved to."""
+    from fewtab.storage import read
+
+    saved = read(path)
+    if saved.kind not in ("Classifier", "Detector", "Monitor", "Regressor"):
+        raise InputError(f"{path} holds a '{saved.kind}', which this fewtab does not know. Upgrade fewtab.")
+    try:
+        return __getattr__(saved.kind).from_saved(saved.header, saved.arrays, model)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def __getattr__(name: str) -> Any:

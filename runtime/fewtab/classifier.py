@@ -7,9 +7,9 @@ import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
 from fewtab.labels import Classes, read_labels
+from fewtab.model.task import ClassificationTask
 from fewtab.schema import Frame, Schema
 from fewtab.supervised import Supervised, folds
-from fewtab.task import ClassificationTask
 
 
 class HeldOutClasses(NamedTuple):

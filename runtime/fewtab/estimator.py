@@ -1,5 +1,6 @@
-"""What Regressor, Classifier and Detector share: settings, support rows, saving and pickling."""
+"""What the estimators share: scikit-learn's conventions, support rows, saving and pickling."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -7,14 +8,60 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from fewtab.arrays import Array, Bools
-from fewtab.bundle import Bundle, Model, open_bundle
+from fewtab.cells import Codes
+from fewtab.errors import InputError, NotFittedError
 from fewtab.identity import model_record, reopen_model
-from fewtab.parameters import Parameters
-from fewtab.schema import Choices, Chosen, Codes, Frame, Schema, Support, as_response_frame
-from fewtab.schema.responses import Responses, pack, unpack
+from fewtab.model.bundle import Bundle, Model, open_bundle
+from fewtab.schema import Choices, Chosen, Frame, Schema, Support, as_response_frame
+from fewtab.schema.responses import Responses, restore_columns, store_columns
 
 if TYPE_CHECKING:
     from fewtab.storage import Location
+
+
+class Parameters:
+    """The constructor only stores its arguments, each under its own name."""
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        from inspect import signature
+
+        return {name: parameter.default for name, parameter in signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self._defaults()
+        if unknown := params.keys() - known:
+            raise InputError(
+                f"{type(self).__name__} has no setting '{min(unknown)}'. It has: {', '.join(known)}."
+            )
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        shown = {name: repr(value) for name, value in self.get_params().items()}
+        changed = [
+            f"{name}={shown[name]}" for name, usual in self._defaults().items() if shown[name] != repr(usual)
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _not_fitted(self) -> NotFittedError:
+        """Where scikit-learn is in use, the error is of its class too."""
+        message = f"This {type(self).__name__} is not fitted yet. Call fit first."
+        if (theirs := sys.modules.get("sklearn.exceptions")) is None:
+            return NotFittedError(message)
+        error: NotFittedError = type("NotFittedError", (NotFittedError, theirs.NotFittedError), {})(message)
+        return error
+
+    def __sklearn_tags__(self) -> Any:
+        utils = sys.modules["sklearn.utils"]  # only scikit-learn calls this
+        return utils.Tags(
+            estimator_type=None,
+            target_tags=utils.TargetTags(required=False),
+            input_tags=utils.InputTags(allow_nan=True, categorical=True, string=True),
+        )
 
 
 class Estimator(Parameters, ABC):
@@ -113,7 +160,7 @@ class Estimator(Parameters, ABC):
 
     def far_columns(self, X: Any) -> Bools:
         """The same, cell by cell: (M, one for each of `schema_.names`)."""
-        from fewtab.schema.ranges import far_cells
+        from fewtab.schema.support import far_cells
 
         return far_cells(self.schema_, self.support_.x, self.schema_.matrix(X))
 
@@ -130,16 +177,16 @@ class Estimator(Parameters, ABC):
             "model": model_record(self.bundle_),
             "settings": settings,
             "schema": self.schema_.to_json(),
-            "x": pack(self.support_.cells, "x", arrays),
-            "y": self.responses_._asdict() | {"cells": pack(self.responses_.cells, "y", arrays)},
+            "x": store_columns(self.support_.cells, "x", arrays),
+            "y": self.responses_._asdict() | {"cells": store_columns(self.responses_.cells, "y", arrays)},
         }
         return header, arrays
 
     @classmethod
     def from_saved(cls, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model = None) -> Self:
         bundle = reopen_model(header["model"], model)
-        support = Support(Schema.from_json(header["schema"]), unpack(header["x"], arrays))
-        responses = Responses(**header["y"] | {"cells": unpack(header["y"]["cells"], arrays)})
+        support = Support(Schema.from_json(header["schema"]), restore_columns(header["x"], arrays))
+        responses = Responses(**header["y"] | {"cells": restore_columns(header["y"]["cells"], arrays)})
         settings = {name: tuple(v) if isinstance(v, list) else v for name, v in header["settings"].items()}
         return cls(model=bundle.source, **settings)._adopt(bundle, support, responses)
 

@@ -1,11 +1,15 @@
-"""How a saved task names its model, and finds it again."""
+"""How a saved task finds its model again, and how a model knows a table that it was trained on."""
 
+import hashlib
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from fewtab.bundle import Bundle, Model, open_bundle
+import numpy as np
+
+from fewtab.arrays import Array
 from fewtab.errors import InputError
+from fewtab.model.bundle import Bundle, Model, open_bundle
 
 
 class Notice(UserWarning):
@@ -33,3 +37,11 @@ def reopen_model(record: Mapping[str, Any], moved_to: Model = None) -> Bundle:
         )
         warnings.warn(message, Notice, stacklevel=4)
     return bundle
+
+
+def table_digest(columns: Mapping[str, Array]) -> str:
+    """Sixteen hex digits from a table's numbers, whatever its format and its columns' names and order."""
+    numeric = [values for values in columns.values() if values.dtype.kind == "f"]
+    cells = [np.nan_to_num(values + 0.0).astype("<f8").tobytes() for values in numeric]  # one zero, no NaN
+    cells = cells or [repr(values.tolist()).encode() for values in columns.values()]
+    return hashlib.sha256(b"".join(sorted(cells))).hexdigest()[:16]

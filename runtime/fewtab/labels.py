@@ -15,7 +15,6 @@ from fewtab.identity import Notice
 from fewtab.limits import MAX_CLASSES
 from fewtab.names import fold
 from fewtab.schema import Frame, Schema
-from fewtab.schema.codes import meaning
 from fewtab.schema.column import commonest_spelling
 
 MAX_LONE_FRACTIONS = 30  # past this many classes of one row each, fractions are measurements
@@ -26,12 +25,10 @@ def read_labels(frame: Frame, column: int, schema: Schema) -> Array:
     labels, missing = frame.values(column), schema.cells.missing
 
     def is_absent(label: Any) -> bool:
-        if isinstance(label, str):
-            return not label.strip() or (bool(missing) and meaning(label) in missing)
-        return label in missing
+        return label in missing or (isinstance(label, str) and not label.strip())
 
     distinct = set(labels)
-    if infinite := (distinct & {np.inf, -np.inf}).difference(missing):
+    if infinite := (distinct & {np.inf, -np.inf}).difference(missing.listed):
         raise InputError(f"{frame.cell(min(map(labels.index, infinite)), column)} is infinite. Correct it.")
     absent = set(filter(is_absent, distinct))
     return np.fromiter((None if label in absent else label for label in labels), object, len(labels))

@@ -1,7 +1,8 @@
-"""Matching the names of columns despite letter case and stray spaces."""
+"""The names of columns: lists of them, and matching them despite letter case and stray spaces."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from fewtab.errors import InputError
 
@@ -42,3 +43,18 @@ class Names:
         closest = get_close_matches(fold(name), self._alike, n=1, cutoff=0)
         hint = f" Closest: '{self._names[self._alike[closest[0]][0]]}'." if closest else ""
         return InputError(f"{self._source} has no column '{name}'{clause}.{hint}")
+
+
+def as_list(value: Any) -> list[Any]:
+    """A setting that takes several values may be given just one, or None."""
+    if value is None or type(value) in (tuple, list):
+        return list(value or ())
+    return [value] if isinstance(value, str | dict) or not isinstance(value, Iterable) else list(value)
+
+
+def split_names(values: Iterable[str]) -> tuple[str, ...]:
+    """Names that are separated by commas. Double quotes protect one that holds a comma."""
+    import csv
+
+    lines = (line for value in values for line in value.splitlines())
+    return tuple(name.strip() for row in csv.reader(lines, skipinitialspace=True) for name in row if name)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats
+from fewtab.cells import refuse_unnamed_codes
 from fewtab.errors import InputError
+from fewtab.model.task import RegressionTask
 from fewtab.schema import Frame, Schema
-from fewtab.schema.codes import refuse_unnamed_codes
 from fewtab.supervised import Supervised, folds
-from fewtab.task import RegressionTask
 
 
 class HeldOutNumbers(NamedTuple):

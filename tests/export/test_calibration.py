@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from fewtab.bundle import open_bundle
-from fewtab.detection.blocks import drift
-from fewtab.detection.threshold import Calibration
+from fewtab.detector.p_values import Calibration
+from fewtab.model.bundle import open_bundle
+from fewtab.sensors.blocks import drift
 from fewtab_export import calibration
 from fewtab_export.calibration_logs import generate_log
 

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 import fewtab
 import fewtab_models
-from fewtab.bundle import ENCODER, MANIFEST, PREDICTOR, open_bundle
 from fewtab.cli import main
 from fewtab.errors import InputError
+from fewtab.model.bundle import ENCODER, MANIFEST, PREDICTOR, open_bundle
 from fewtab_export import few_shot
 from fewtab_export.bundles import write_bundle
 from fewtab_export.graphs import ExportError

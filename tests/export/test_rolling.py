@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, shape_inference
 
-from fewtab.graph import Graph
+from fewtab.model.graph import Graph
 from fewtab_export.tidying import tidy
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import fewtab_models
-from fewtab.bundle import ENCODER, MANIFEST, PREDICTOR, open_bundle
-from fewtab.task import ClassificationTask, RegressionTask
+from fewtab.model.bundle import ENCODER, MANIFEST, PREDICTOR, open_bundle
+from fewtab.model.task import ClassificationTask, RegressionTask
 
 pytestmark = pytest.mark.parametrize("name", fewtab_models.NAMES)
 

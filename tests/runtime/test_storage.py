@@ -16,9 +16,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fewtab
 import fewtab_models
 from fewtab import storage
-from fewtab.bundle import MANIFEST, identity_of
 from fewtab.errors import InputError
 from fewtab.identity import Notice
+from fewtab.model.bundle import MANIFEST, identity_of
 
 X = {
     "time": [f"2024-01-0{day}" for day in range(1, 9)],

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fewtab import Classifier, Regressor, forest, gaps, student
-from fewtab.bundle import open_bundle
+from fewtab import Classifier, Regressor
+from fewtab.model import distribution, gaps, regions
+from fewtab.model.bundle import open_bundle
+from fewtab.model.task import RegressionTask
 from fewtab.scaling import Scale
-from fewtab.task import RegressionTask
 
 
 @pytest.mark.parametrize("unit, offset", [(1, 0), (1e-9, 0), (1, 1.7e9), (1e300, 0), (1e-300, 0)])
@@ -41,11 +42,13 @@ def test_gaps_are_filled_by_the_gaussian_conditional():
 
 
 def test_the_student_formulae_match_scipy():
-    t = stats.t(student.DEGREES)
+    t = stats.t(distribution.DEGREES)
     for coverage in (0.01, 0.5, 0.9, 0.9999):
-        assert student.half_width(coverage) == pytest.approx(t.ppf(0.5 + coverage / 2))
+        assert distribution.half_width(coverage) == pytest.approx(t.ppf(0.5 + coverage / 2))
     residuals = np.array([0, 0.5, -3, 1e6])
-    np.testing.assert_allclose(student.surprise(residuals), t.logpdf(0) - t.logpdf(residuals), atol=1e-12)
+    np.testing.assert_allclose(
+        distribution.surprise(residuals), t.logpdf(0) - t.logpdf(residuals), atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("columns", [1, 4])
@@ -122,8 +125,8 @@ def test_past_the_limit_a_gap_in_a_query_is_not_taken_for_a_high_value():
 def test_leaves_keep_every_class_and_a_common_one_stays_common(classes, least_share):
     codes = np.r_[np.zeros(30 * classes, int), np.arange(1, classes).repeat(10)]
     constant = np.zeros((len(codes), 1))
-    support = forest.Rows(constant, constant, codes)
-    for leaf in forest.Forest(support, np.arange(len(codes)), (256, 4), codes.take).leaves:
+    support = regions.Rows(constant, constant, codes)
+    for leaf in regions.Regions(support, np.arange(len(codes)), (256, 4), codes.take).leaves:
         assert len(leaf) == max(256, classes) and len(set(leaf)) == classes
         assert np.mean(leaf == 0) > least_share
 

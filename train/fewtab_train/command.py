@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fewtab.cli import options
+from fewtab import options
 from fewtab.errors import needs_extra
 from fewtab_train.settings import read_settings
 

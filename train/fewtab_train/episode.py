@@ -8,7 +8,7 @@ import torch
 from numpy.random import Generator
 
 from fewtab.arrays import Array, Bools, Floats, Indices
-from fewtab.inputs import Inputs, class_responses, numeric_responses
+from fewtab.model.inputs import Inputs, class_responses, numeric_responses
 from fewtab.scaling import Scale
 from fewtab_train.batch import Batch, Queries, Support
 from fewtab_train.pool import Prepared

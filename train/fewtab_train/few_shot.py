@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from fewtab.cli.console import counted, listed
+from fewtab.console import counted, listed
 from fewtab_train.checkpoint import Checkpoint
 from fewtab_train.episodes import Sampler
 from fewtab_train.history import History

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import distributed
 
-from fewtab.cli.console import tell
+from fewtab.console import tell
 from fewtab.errors import InputError
 
 T = TypeVar("T")

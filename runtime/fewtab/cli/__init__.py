@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from fewtab import __version__
-from fewtab.cli.console import tell
+from fewtab.console import tell
 from fewtab.errors import FewtabError
 
 # Each is the function of that name in the module of that name.

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Bools, Floats
-from fewtab.cli.figures import DIGITS, Figures
-from fewtab.cli.writers import Cells, Column
+from fewtab.cli.writers import DIGITS, Figures, Output, Texts
 from fewtab.plotting.predictions import Panel
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
@@ -23,7 +22,7 @@ ENDINGS = {"predicted": "", "low": "_low", "high": "_high"}
 class Answer(NamedTuple):
     """The columns for one target, of which the first has its name, and what a plot shows of them."""
 
-    columns: dict[str, Column]
+    columns: dict[str, Output]
     panel: Panel
 
 
@@ -39,13 +38,13 @@ def answer(estimators: Sequence[Any], query: Columns, coverage: float) -> list[A
     return answers
 
 
-def named(flags: Bools, names: Sequence[str]) -> Cells:
+def named(flags: Bools, names: Sequence[str]) -> Texts:
     """For each row of flags (M, names), the names that are set."""
     cells = [""] * len(flags)
     rows = np.flatnonzero(flags.any(1))
     for row, pattern in zip(rows.tolist(), flags[rows].tolist(), strict=True):
         cells[row] = "; ".join(compress(names, pattern))
-    return Cells.of(cells)
+    return Texts.of(cells)
 
 
 def _numbers(regressor: "Regressor", query: Columns, coverage: float) -> Iterator[Answer]:
@@ -58,7 +57,7 @@ def _numbers(regressor: "Regressor", query: Columns, coverage: float) -> Iterato
     for at, (name, support) in enumerate(zip(names, regressor.responses_.cells, strict=True)):
         curves = {key: part.reshape(-1, len(names))[:, at] for key, part in zip(ENDINGS, parts, strict=False)}
         digits = digits_for(support)
-        columns: dict[str, Column] = {name + ENDINGS[key]: Figures(curves[key], digits) for key in curves}
+        columns: dict[str, Output] = {name + ENDINGS[key]: Figures(curves[key], digits) for key in curves}
         yield Answer(columns, Panel("numbers", name, curves))
 
 
@@ -83,11 +82,11 @@ def _classes(classifier: "Classifier", query: Columns) -> Iterator[Answer]:
         yield Answer({name: likeliest(labels, probabilities), **details}, Panel("classes", name, curves))
 
 
-def likeliest(classes: Iterable[object], probabilities: Floats) -> Cells:
+def likeliest(classes: Iterable[object], probabilities: Floats) -> Texts:
     """Words stay text in JSON, unless the classes are true and false."""
     classes = list(classes)
     is_text = any(isinstance(label, str) and label not in ("true", "false") for label in classes)
-    return Cells(Cells.of(list(map(str, classes))).values[probabilities.argmax(1)], is_text)
+    return Texts(Texts.of(list(map(str, classes))).values[probabilities.argmax(1)], is_text)
 
 
 def _alarms(detector: "Detector", query: Columns) -> Answer:
@@ -99,12 +98,12 @@ def _alarms(detector: "Detector", query: Columns) -> Answer:
         ]
         sensors[row] = "; ".join(name for name, _, _ in blamed)
         details[row] = "; ".join(starmap(_against_expected, blamed))
-    columns: dict[str, Column] = {
-        "anomaly": Cells(np.where(found.anomaly, b"true", b"false"), is_text=False),
+    columns: dict[str, Output] = {
+        "anomaly": Texts(np.where(found.anomaly, b"true", b"false"), is_text=False),
         "score": Figures(found.score),
         "p_value": Figures(found.p_value),
-        "sensors": Cells.of(sensors),
-        "explanation": Cells.of(details),
+        "sensors": Texts.of(sensors),
+        "explanation": Texts.of(details),
     }
     return Answer(
         columns, Panel("alarms", "anomaly", {"score": found.score, "anomaly": found.anomaly.astype(float)})

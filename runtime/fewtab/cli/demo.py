@@ -6,9 +6,10 @@ import click
 import numpy as np
 
 import fewtab
-from fewtab.cli import demo_data, options
-from fewtab.cli.console import check_output, listed, tell
+from fewtab import options
+from fewtab.cli import demo_data
 from fewtab.cli.writers import write_rows
+from fewtab.console import check_output, listed, tell
 from fewtab.plotting import check_plot
 from fewtab.plotting.predictions import Panel, draw_predictions
 

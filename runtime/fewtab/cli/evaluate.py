@@ -1,31 +1,31 @@
 """`fewtab evaluate`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from fewtab.arrays import Array, Floats
-from fewtab.bundle import Bundle, open_bundle
-from fewtab.cli import options
-from fewtab.cli.console import check_output, counted, listed, tell
-from fewtab.cli.targets import Request, fit_targets, footer_left_out
+from fewtab import options
 from fewtab.cli.writers import write_rows
-from fewtab.digest import table_digest
-from fewtab.errors import InputError
-from fewtab.evaluation.curves import FEWEST_QUERIES, Curves, learning_curves, usable_sizes
-from fewtab.labels import Classes
+from fewtab.console import check_output, listed, tell
+from fewtab.evaluation.learning_curves import (
+    LearningCurves,
+    learning_curves,
+    table_tasks,
+)
+from fewtab.model.bundle import open_bundle
+from fewtab.names import split_names
 from fewtab.plotting import check_plot
-from fewtab.plotting.evaluation import draw_curves
-from fewtab.reading import Columns, Options, read_table
+from fewtab.plotting.accuracy import draw_curves
+from fewtab.prediction.fitting import Request
+from fewtab.reading import Options, read_table
 
 SIZES, SPLITS = (5, 10, 20, 40, 80), 20
 
 
 def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[int, ...]:
-    return tuple(click.IntRange(2)(value, option, context) for value in options.split(values))
+    return tuple(click.IntRange(2)(value, option, context) for value in split_names(values))
 
 
 @click.command(short_help="Measure the error against the number of labelled rows, or compare detectors.")
@@ -80,7 +80,7 @@ def evaluate(
     check_plot(plot)
     read = (read_table(path, choices.get("missing", ()), defer=True, **reading) for path in tables)
     if detect:
-        from fewtab.cli.comparison import compare_detectors
+        from fewtab.cli.evaluate_detectors import compare_detectors
 
         options.refuse("with --detect", target=targets, task=task, splits=splits, seed=seed)
         if len(sizes) > 1:
@@ -94,9 +94,9 @@ def evaluate(
         raise click.UsageError("Name the column to predict with --target, or pass --detect.")
     bundles = {model: open_bundle(model) for model in models} or {"fewtab": open_bundle()}
     request = Request(targets, task, next(iter(models), None), choices)
-    results: dict[tuple[str, str], Curves] = {}
+    results: dict[tuple[str, str], LearningCurves] = {}
     for table in read:
-        for name, x, y, usable in _tasks(table, request, bundles, sizes or SIZES):
+        for name, x, y, usable in table_tasks(table, request, bundles, sizes or SIZES):
             results[table.source, name] = learning_curves(bundles, x, y, usable, splits or SPLITS, seed or 0)
     write_rows(_rows(results), as_json)
     for (source, target), curves in results.items():
@@ -107,30 +107,7 @@ def evaluate(
         )
 
 
-def _tasks(
-    table: Columns, request: Request, bundles: Mapping[str, Bundle], sizes: Sequence[int]
-) -> Iterator[tuple[str, Floats, Array, list[int]]]:
-    """For each target: its name, its labelled rows as `predict` would read them, and the sizes they allow."""
-    estimators, notes = fit_targets(table, request)
-    for estimator in estimators:
-        for bundle in bundles.values():
-            bundle.require(estimator.capability)
-        for name, cells in zip(estimator.responses_.names, estimator.responses_.cells, strict=True):
-            y = Classes(name, cells).codes(cells) if cells.dtype == object else cells
-            known = y >= 0 if cells.dtype == object else ~np.isnan(y)
-            if not (usable := usable_sizes(y[known], sizes)):
-                raise InputError(
-                    f"{table.source} has {counted(known.sum(), 'row')} with a value of '{name}'. No size in "
-                    f"--rows ({listed(sizes)}) leaves {FEWEST_QUERIES} to test on and holds every class."
-                )
-            yield name, estimator.support_.x[known], y[known], usable
-    for name, bundle in bundles.items():
-        if table_digest(table) in bundle.manifest.get("training_tables", ()):
-            notes.append(f"'{name}' was trained on this table, so its figures flatter it.")
-    tell("\n".join([*(f"{table.source}: {note}" for note in notes), *footer_left_out(table)]))
-
-
-def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterator[dict[str, Any]]:
+def _rows(results: Mapping[tuple[str, str], LearningCurves]) -> Iterator[dict[str, Any]]:
     for (source, target), curves in results.items():
         for at, size in enumerate(curves.sizes):
             errors = {method: errors[at] for method, errors in curves.errors.items()}
@@ -143,7 +120,7 @@ def _rows(results: Mapping[tuple[str, str], Curves]) -> Iterator[dict[str, Any]]
             }
 
 
-def _winners(curves: Curves) -> str:
+def _winners(curves: LearningCurves) -> str:
     wins: dict[str, list[int]] = {}
     for at, size in enumerate(curves.sizes):
         least = min(errors[at] for errors in curves.errors.values())

@@ -7,14 +7,20 @@ from typing import Any
 import click
 
 import fewtab
-from fewtab.cli import options
-from fewtab.cli.console import check_output, listed, tell
-from fewtab.cli.fit_report import Report, report_detector, report_monitor, report_predictor
-from fewtab.cli.targets import Request, find_columns, fit_targets, footer_left_out, labelled_rows, set_aside
+from fewtab import options
+from fewtab.cli.fit_report import Findings, report_detector, report_monitor, report_predictor
 from fewtab.cli.watch_options import monitor_options
 from fewtab.cli.writers import write_record
+from fewtab.console import check_output, tell
 from fewtab.errors import InputError
 from fewtab.plotting import check_plot
+from fewtab.prediction.fitting import (
+    Request,
+    fit_one_task,
+    fit_watcher,
+    footer_left_out,
+    labelled_rows,
+)
 from fewtab.reading import Columns, Options, read_table
 from fewtab.storage import is_saved
 
@@ -72,12 +78,12 @@ def fit(
     if targets:
         estimator, report = _fit_predictor(table, Request(targets, task, model, choices), plot)
     elif monitor:
-        estimator = _fit_watcher(
+        estimator = fit_watcher(
             fewtab.Monitor, table, label, choices, context=context, model=model, **watching
         )
         report = report_monitor(estimator)
     else:
-        estimator = _fit_watcher(fewtab.Detector, table, label, choices, context=context, model=model, **rate)
+        estimator = fit_watcher(fewtab.Detector, table, label, choices, context=context, model=model, **rate)
         report = report_detector(estimator, table)
     _save(estimator, output)
     tell("\n".join([*report.lines, *footer_left_out(table), f"Saved {output}."]))
@@ -101,29 +107,13 @@ def _save(estimator: Any, output: Path) -> None:
     if not is_saved(output) or os.name != "posix":
         estimator.save(output)
         return
-    from fewtab.watching.state_file import owning
+    from fewtab.service.state_file import owning
 
     with owning(output):  # a running watch would soon write its own state over this one
         estimator.save(output)
 
 
-def _fit_predictor(table: Columns, request: Request, plot: Path | None) -> tuple[Any, Report]:
-    (estimator, *others), notes = fit_targets(table, request)
-    if others:
-        numbers, classes = (listed(each.responses_.names) for each in (estimator, *others))
-        raise InputError(
-            f"A saved task predicts numbers ({numbers}) or classes ({classes}), not both. "
-            "Fit one for each, or choose with --task."
-        )
+def _fit_predictor(table: Columns, request: Request, plot: Path | None) -> tuple[Any, Findings]:
+    estimator, notes = fit_one_task(table, request)
     report = report_predictor(estimator, labelled_rows(table, request), plot)
-    if len(estimator.responses_.names) == 1:  # so that `fewtab.load(...).predict` gives one dimension
-        estimator.responses_ = estimator.responses_._replace(bare=True, named=False)
     return estimator, report._replace(lines=notes + report.lines)
-
-
-def _fit_watcher(
-    kind: Any, table: Columns, label: str | None, choices: dict[str, Any], **settings: Any
-) -> Any:
-    labels = find_columns(table, [label] if label else [], "--label")
-    x, chosen = set_aside(table, labels, choices)
-    return kind(**settings, **chosen).fit(x, table.select(labels) if labels else None)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fewtab.cli.console import LISTED, counted, listed
-from fewtab.cli.targets import columns_used
+from fewtab.console import LISTED, counted, listed
 from fewtab.evaluation.fit_check import FitCheck, Suspect, check_fit, stray_cells
-from fewtab.plotting.evaluation import draw_fit
+from fewtab.names import as_list
+from fewtab.plotting.accuracy import draw_fit
+from fewtab.prediction.fitting import columns_used
 from fewtab.reading import Columns
-from fewtab.schema import as_list
 from fewtab.supervised import Supervised
 
 if TYPE_CHECKING:
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 NOTABLE_DRIFT = 0.3
 
 
-class Report(NamedTuple):
+class Findings(NamedTuple):
     """The same findings for a program and for a person."""
 
     facts: dict[str, Any]
     lines: list[str]
 
 
-def report_predictor(estimator: Supervised, support: Columns, plot: Path | None) -> Report:
+def report_predictor(estimator: Supervised, support: Columns, plot: Path | None) -> Findings:
     checks = check_fit(estimator)
     if plot:
         draw_fit(plot, checks)
@@ -38,10 +38,10 @@ def report_predictor(estimator: Supervised, support: Columns, plot: Path | None)
     fields = "target", "method", "metric", "error", "baseline", "baseline_error"
     errors = [{field: getattr(check, field) for field in fields} for check in checks]
     facts = {"rows": support.rows, "columns": estimator.schema_.names, "targets": errors, **wrong.facts}
-    return Report(facts, [*map(_error_line, checks), *wrong.lines])
+    return Findings(facts, [*map(_error_line, checks), *wrong.lines])
 
 
-def report_detector(detector: "Detector", support: Columns) -> Report:
+def report_detector(detector: "Detector", support: Columns) -> Findings:
     faults, rate = int(detector.faulty_.sum()), detector.false_alarm_rate
     healthy = support.rows - faults
     learned = counted(healthy, "healthy row") + (f" and {counted(faults, 'fault')}" if faults else "")
@@ -58,14 +58,14 @@ def report_detector(detector: "Detector", support: Columns) -> Report:
         "sensors": detector.sensors_,
         "false_alarm_rate": rate,
     }
-    return Report(facts | wrong.facts, lines + wrong.lines)
+    return Findings(facts | wrong.facts, lines + wrong.lines)
 
 
-def report_monitor(monitor: "Monitor") -> Report:
+def report_monitor(monitor: "Monitor") -> Findings:
     from fewtab.cli.watch_run import learned_in_words
 
     learned = monitor.describe()["learned"]
-    return Report(learned, [learned_in_words(learned)])
+    return Findings(learned, [learned_in_words(learned)])
 
 
 def _error_line(check: FitCheck) -> str:
@@ -80,9 +80,9 @@ def _error_line(check: FitCheck) -> str:
     return line
 
 
-def _report_suspects(suspects: Sequence[Suspect], support: Columns) -> Report:
+def _report_suspects(suspects: Sequence[Suspect], support: Columns) -> Findings:
     lines = [f"Looks wrong: {support.where(row)}: {column} {why}." for row, column, why in suspects[:LISTED]]
     if len(suspects) > LISTED:
         lines.append(f"{len(suspects) - LISTED} more cells look wrong. --json lists them all.")
     found = [{"line": support.lines[row], "column": column, "reason": why} for row, column, why in suspects]
-    return Report({"looks_wrong": found}, lines)
+    return Findings({"looks_wrong": found}, lines)

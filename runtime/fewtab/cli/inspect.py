@@ -1,6 +1,7 @@
 """`fewtab inspect`."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,10 @@ import numpy as np
 
 import fewtab
 import fewtab_models
+from fewtab import options
 from fewtab.arrays import Array
-from fewtab.cli import options
-from fewtab.cli.console import listed, write
-from fewtab.cli.outline import outline
 from fewtab.cli.writers import write_record
+from fewtab.console import listed, write
 from fewtab.errors import InputError
 from fewtab.reading import Columns, Options, read_table
 from fewtab.schema import Choices, Column, Support
@@ -85,7 +85,7 @@ def _describe_saved(task: Any) -> Facts:
 
 
 def _describe_bundle(model: str) -> Facts:
-    from fewtab.bundle import open_bundle
+    from fewtab.model.bundle import open_bundle
 
     bundle = open_bundle(model)
     facts = {"kind": "bundle", "model": bundle.source, **bundle.manifest}
@@ -109,3 +109,33 @@ def _contents(cells: Array | None) -> Facts:
     missing = counts.pop(None, 0)
     shown = [f"{str(value)[:SHOWN_LETTERS]} ({count})" for value, count in counts.most_common()]
     return {"missing": missing, "values": listed(shown, SHOWN_VALUES)}
+
+
+def outline(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in facts.items():
+        title = f"{indent}{key}:"
+        if value and isinstance(value, Mapping):
+            yield title
+            yield from outline(value, indent + "  ")
+        elif value and isinstance(value, list) and isinstance(value[0], Mapping):
+            yield title
+            yield from (f"{indent}  {line}" for line in _table(value))
+        else:
+            yield f"{title} {_text(value) or 'none'}"
+
+
+def _table(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    rows = [keys, *([_text(record.get(key)) for key in keys] for record in records)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}={_text(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "" if value is None else " ".join(str(value).splitlines())

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from fewtab.cli import options, sources
-from fewtab.cli.console import check_output
+from fewtab import options
 from fewtab.cli.results import write_results
-from fewtab.cli.targets import Request
+from fewtab.console import check_output
 from fewtab.errors import InputError
 from fewtab.plotting import check_plot
+from fewtab.prediction import queries
+from fewtab.prediction.fitting import Request
 from fewtab.reading import Options, read_chunks
 from fewtab.storage import is_saved
 
@@ -78,7 +79,7 @@ def predict(
     check_output(plot, support, query)
     check_plot(plot)
     if support != "-" and is_saved(support):
-        job = sources.from_saved(support, query, request, reading)
+        job = queries.from_saved(support, query, request, reading)
     elif not targets:
         table = next(read_chunks(support, **reading))
         raise InputError(
@@ -86,16 +87,16 @@ def predict(
             "To find anomalies, run 'fewtab fit' on it first."
         )
     elif query is None:
-        job = sources.from_one_table(support, request, reading)
+        job = queries.from_one_table(support, request, reading)
     else:
-        job = sources.from_two_tables(support, query, request, reading)
+        job = queries.from_two_tables(support, query, request, reading)
     write_results(*job, coverage, as_json, plot)
 
 
 def _predict_described(
     first: str, second: str | None, request: Request, given: dict[str, Any], reading: Options, as_json: bool
 ) -> None:
-    from fewtab.cli.zero_shot import predict_described
+    from fewtab.cli.described import predict_described
 
     if "descriptions" not in given:
         options.refuse("without --descriptions", **given)

@@ -1,18 +1,17 @@
 """Streams a task's answers to standard output, beside the queries' own cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fewtab.cli.answers import answer, has_intervals, named
-from fewtab.cli.console import counted, tell
-from fewtab.cli.joining import beside_query, merged
-from fewtab.cli.targets import Fitted, footer_left_out
-from fewtab.cli.writers import TableWriter
-from fewtab.names import Names
+from fewtab.cli.writers import Output, TableWriter, Texts
+from fewtab.console import counted, tell
+from fewtab.names import Names, fold
 from fewtab.plotting.predictions import Panel, draw_predictions
+from fewtab.prediction.fitting import Fitted, footer_left_out
 from fewtab.reading import Columns
 
 
@@ -69,3 +68,31 @@ def _with_actual(panel: Panel, query: Columns) -> Panel:
 def _joined(pieces: Sequence[Panel]) -> Panel:
     curves = {name: np.concatenate([piece.curves[name] for piece in pieces]) for name in pieces[0].curves}
     return pieces[0]._replace(curves=curves)
+
+
+def beside_query(query: Columns, added: Mapping[str, Output]) -> dict[str, Output]:
+    """The query's cells as written, then `added`. A query's column gives way, and gains the suffix _input."""
+    own = (Texts(query.cells(name), query.is_text(name)) for name in query)
+    return {**dict(zip(_unused(query, added, "_input"), own, strict=True)), **added}
+
+
+def merged(groups: Sequence[Mapping[str, Output]], targets: Sequence[str]) -> dict[str, Output]:
+    """The groups in turn. The first ones start with a target each, and only that column may have its name."""
+    columns: dict[str, Output] = {}
+    for at, group in enumerate(groups):
+        target = targets[at : at + 1]
+        names = [*target, *_unused(list(group)[len(target) :], [*targets, *columns], "_")]
+        columns.update(zip(names, group.values(), strict=True))
+    return columns
+
+
+def _unused(names: Iterable[str], taken: Iterable[str], suffix: str) -> Iterator[str]:
+    """Each name, with the suffix if it is taken. Names are compared as they are read, whatever their case."""
+    names, taken = list(names), set(map(fold, taken))
+    used = taken | set(map(fold, names))
+    for name in names:
+        if fold(name) in taken:
+            while fold(name) in used:
+                name += suffix
+            used.add(fold(name))
+        yield name

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from fewtab.cli import options
-from fewtab.cli.console import tell
+from fewtab import options
+from fewtab.console import tell
 
 
 @click.command()
@@ -35,7 +35,7 @@ def teach(
         fewtab teach pump.fewtab --event 3 --normal
         fewtab teach pump.fewtab --event 5 --fault "worn bearing"
     """
-    from fewtab.watching.teaching import Lesson, deliver
+    from fewtab.service.teaching import Lesson, deliver
 
     if normal + (fault is not None) + undo + relearn != 1:
         raise click.UsageError("Give one of --normal, --fault, --undo and --relearn.")

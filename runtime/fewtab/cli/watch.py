@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fewtab.cli import options
+from fewtab import options
 from fewtab.cli.watch_options import monitor_options, seconds
 
 mqtt = options.gathered(

@@ -2,7 +2,7 @@
 
 import click
 
-from fewtab.cli import options
+from fewtab import options
 
 
 def _conditions(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
@@ -14,7 +14,7 @@ def _conditions(_context: click.Context, _option: click.Parameter, values: tuple
 
 def seconds(_context: click.Context, _option: click.Parameter, value: str | None) -> float | None:
     """A span such as 10m. A bare number is seconds."""
-    from fewtab.monitoring.clock import span_seconds
+    from fewtab.monitor.clock import span_seconds
 
     return None if value is None else span_seconds(f"{value}s" if value[-1:].isdigit() else value)
 

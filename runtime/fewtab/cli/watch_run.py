@@ -8,25 +8,22 @@ from typing import Any
 
 import click
 
-from fewtab.bundle import open_bundle
-from fewtab.cli.console import check_output, counted, listed, tell
 from fewtab.cli.writers import write_record
-from fewtab.errors import InputError
-from fewtab.monitoring.events import Record
-from fewtab.monitoring.monitor import Monitor
-from fewtab.monitoring.stored import plain_settings
+from fewtab.console import check_output, counted, listed, tell
+from fewtab.monitor.events import Record
+from fewtab.monitor.monitor import Monitor
+from fewtab.names import as_list
 from fewtab.plotting import check_plot
 from fewtab.reading import LineReader, Options
-from fewtab.schema import as_list
-from fewtab.watching.broker import is_broker
-from fewtab.watching.links import Links
-from fewtab.watching.matching import needs_number
-from fewtab.watching.publisher import Publisher
-from fewtab.watching.session import Session
-from fewtab.watching.sources import GrowingFile, Source, Stream
-from fewtab.watching.state_file import load_monitor, owning
-from fewtab.watching.tally import Tally
-from fewtab.watching.trace import Trace
+from fewtab.service.feeder import needs_number
+from fewtab.service.mqtt.broker import is_broker
+from fewtab.service.mqtt.links import Links
+from fewtab.service.mqtt.publisher import Publisher
+from fewtab.service.session import Session
+from fewtab.service.state_file import Progress, open_monitor, owning
+from fewtab.service.streams import GrowingFile, Source, Stream
+from fewtab.service.tally import Tally
+from fewtab.service.trace import Trace
 
 
 @dataclass
@@ -69,7 +66,7 @@ class Watch:
         if self.label:
             write_record(tally.totals())
         if self.plot:
-            from fewtab.plotting.watch import plot_watch
+            from fewtab.plotting.monitoring import plot_watch
 
             plot_watch(self.plot, trace)
 
@@ -88,22 +85,9 @@ class Watch:
     def _monitor(self) -> Monitor:
         settings = self.watching | self.choices | {"context": self.context, "learn": self.learn}
         given: dict[str, Any] = {name: value for name, value in settings.items() if value}
-        if not (self.state and self.state.exists()):
-            open_bundle(self.model).require("detect")
-            return Monitor(self.model, **given)
-        monitor = load_monitor(self.state, self.model)
-        before = plain_settings(monitor)
-        after = plain_settings(monitor.set_params(**given))
-        if not monitor.learned:
-            return monitor
-        for name in given.keys() - {"learn"}:
-            if before[name] != after[name]:
-                option = f"--{name.replace('_', '-')} ({before[name] or 'none'})"
-                raise InputError(
-                    f"{self.state} learned with another {option}. Leave that option out, "
-                    f"or first run `fewtab teach {self.state} --relearn`."
-                )
-        tell(f"Resuming from {self.state}, after {counted(monitor.journal.rows, 'reading')}.")
+        monitor = open_monitor(self.state, self.model, given)
+        if monitor.learned:
+            tell(f"Resuming from {self.state}, after {counted(monitor.journal.rows, 'reading')}.")
         return monitor
 
     def _connect(self, monitor: Monitor, stack: ExitStack) -> tuple[Source, Publisher | None]:
@@ -114,10 +98,12 @@ class Watch:
             reader = LineReader("MQTT", missing, **self.reading)
             source = links.subscription(self.every, reader, partial(needs_number, monitor))
         elif self.follow:
-            source = GrowingFile(self.source, missing, self.reading, {} if self.dry_run else monitor.bookmark)
+            source = GrowingFile(
+                self.source, missing, self.reading, {} if self.dry_run else Progress(monitor).bookmark
+            )
         else:
             source = Stream(self.source, missing, self.reading)
-        publisher = None if self.dry_run else links.publisher(monitor.unsent)
+        publisher = None if self.dry_run else links.publisher(Progress(monitor).outbox)
         links.connect(stack)
         return source, publisher
 
@@ -144,7 +130,6 @@ def _farewell(session: Session) -> str:
     monitor = session.monitor
     skipped = f", skipped {counted(session.malformed, 'malformed line')}" if session.malformed else ""
     state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
-    unsent = f" The state keeps {counted(len(monitor.unsent), 'event')} for the broker." * bool(
-        monitor.unsent
-    )
+    waiting = len(session.progress.outbox)
+    unsent = f" The state keeps {counted(waiting, 'event')} for the broker." if waiting else ""
     return f"Read {counted(session.readings, 'reading')}{skipped}. State: {state}.{unsent}"

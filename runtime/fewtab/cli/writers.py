@@ -11,26 +11,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Array
-from fewtab.cli.console import listed, write
-from fewtab.cli.figures import Figures, byte_rows, spell
+from fewtab.arrays import Array, Floats
+from fewtab.console import listed, write
 from fewtab.errors import InputError
 
-__all__ = ["Cells", "Column", "Figures", "TableWriter", "write_record", "write_rows"]
+DIGITS = 7
 
 
-class Cells(NamedTuple):
+class Figures(NamedTuple):
+    """A column of computed numbers, written to so many significant digits."""
+
+    values: Floats
+    digits: int = DIGITS
+
+
+class Texts(NamedTuple):
     """UTF-8 bytes. Unless they are text, JSON gets the numbers and booleans among them without quotes."""
 
     values: Array
     is_text: bool
 
     @classmethod
-    def of(cls, texts: Sequence[str], is_text: bool = True) -> "Cells":
+    def of(cls, texts: Sequence[str], is_text: bool = True) -> "Texts":
         return cls(np.fromiter(map(str.encode, texts), object, len(texts)), is_text)
 
 
-Column = Figures | Cells
+Output = Figures | Texts
 
 BLOCK_BYTES = 1 << 22  # so that one long cell does not pad a whole chunk
 # A spreadsheet runs a cell that starts with one of these, unless it is a signed number or only dashes.
@@ -47,7 +53,7 @@ class TableWriter:
         self._as_json = as_json
         self._header: list[str] = []
 
-    def write(self, columns: Mapping[str, Column]) -> None:
+    def write(self, columns: Mapping[str, Output]) -> None:
         if not self._as_json:
             self._write_header(list(columns))
         parts = list(columns.values())
@@ -60,13 +66,13 @@ class TableWriter:
     def _write_header(self, names: list[str]) -> None:
         if not self._header:
             self._header = names
-            write(b",".join(_csv_cells(Cells.of(names).values.astype("S")).tolist()) + b"\n")
+            write(b",".join(_csv_cells(Texts.of(names).values.astype("S")).tolist()) + b"\n")
         elif names != self._header:
             late = listed(name for name in names if name not in self._header)
             raise InputError(f"The query gains {late} too late for the CSV header. Pass --json to keep all.")
 
-    def _block(self, part: Column, rows: slice) -> Array:
-        if isinstance(part, Cells):
+    def _block(self, part: Output, rows: slice) -> Array:
+        if isinstance(part, Texts):
             cells = part.values[rows].astype("S")
             return byte_rows(_json_cells(cells, part.is_text) if self._as_json else _csv_cells(cells))
         values = np.asarray(part.values[rows], np.float64)
@@ -96,8 +102,8 @@ def write_rows(rows: Iterable[Mapping[str, Any]], as_json: bool) -> None:
             return str(float(f"{value:.4g}")) if math.isfinite(value) else ""
         return str(value).lower() if isinstance(value, bool) else str(value)
 
-    def column(values: list[object]) -> Cells:
-        return Cells.of(list(map(cell, values)), is_text=all(isinstance(value, str) for value in values))
+    def column(values: list[object]) -> Texts:
+        return Texts.of(list(map(cell, values)), is_text=all(isinstance(value, str) for value in values))
 
     names = dict.fromkeys(name for row in rows for name in row)
     TableWriter(as_json).write({name: column([row.get(name, "") for row in rows]) for name in names})
@@ -118,7 +124,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _width(part: Column) -> int:
+def _width(part: Output) -> int:
     if isinstance(part, Figures):
         return 2 * part.digits
     cells = part.values
@@ -153,3 +159,14 @@ def _json_cell(text: bytes, is_text: bool) -> bytes:
     if not text or (not is_text and _JSON_LITERALS.fullmatch(text + b"\0")):
         return text or b"null"
     return _json_string(text.decode()).encode()
+
+
+def byte_rows(cells: Array) -> Array:
+    """Fixed-width bytes (M,) as a matrix (M, width), padded with zero bytes."""
+    return np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), cells.itemsize)
+
+
+def spell(values: Floats, digits: int, nan: bytes) -> Array:
+    """A row of bytes for each number, as %g writes it."""
+    text = (b"%%.%dg," % digits * len(values)) % tuple(values.tolist())
+    return byte_rows(np.array(text.replace(b"nan", nan).split(b",")[:-1], "S"))

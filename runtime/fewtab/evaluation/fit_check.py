@@ -7,9 +7,9 @@ import numpy as np
 
 from fewtab.arrays import Floats, Indices
 from fewtab.classifier import Classifier, HeldOutClasses
+from fewtab.model.distribution import half_width
 from fewtab.regressor import HeldOutNumbers, Regressor
 from fewtab.schema import Support
-from fewtab.student import half_width
 from fewtab.supervised import FOLDS, MAX_REFITS, Supervised
 
 FALSE_SUSPICION = 0.005  # of naming a sound row, if the intervals held so far out. Real tails are heavier.

@@ -1,18 +1,21 @@
 """A file's decimal mark and order of dates, learned from its cells, and its columns read under them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
 
-from fewtab.arrays import Array
+from fewtab.arrays import Array, Floats
+from fewtab.cells import BOOLEANS, Codes, MissingCodes, any_number
 from fewtab.errors import InputError
-from fewtab.reading.cells import BOOLEANS, Codes, parse_number
-from fewtab.reading.numbers import Reading, number_readings
-from fewtab.reading.options import Missing, Options
-from fewtab.reading.packing import Text, batches, distinct, joined
+from fewtab.reading.numbers import Parsed, number_readings, plain_numbers
+from fewtab.reading.packing import Converted, Text, distinct, joined, pack
+from fewtab.reading.settings import Options
 from fewtab.reading.times import crosses_midnight, match_time, time_readings
+
+SAMPLED = 32  # cells
 
 
 class AmbiguityError(InputError):
@@ -34,8 +37,8 @@ class Choice:
     columns: dict[str, str] = field(default_factory=dict)
 
     def choose(
-        self, name: str, text: Text, readings: dict[str, Reading], default: str | None = None
-    ) -> Reading:
+        self, name: str, text: Text, readings: dict[str, Parsed], default: str | None = None
+    ) -> Parsed:
         """The reading that fits most cells, else the one that other columns proved, else the default."""
         if known := self.given or self.columns.get(name):
             return readings[known]
@@ -56,14 +59,14 @@ class Choice:
             self.shown.update([choice] if proved else [])
         return fitting[choice]
 
-    def _ambiguity(self, name: str, text: str, readings: dict[str, Reading], row: int) -> AmbiguityError:
+    def _ambiguity(self, name: str, text: str, readings: dict[str, Parsed], row: int) -> AmbiguityError:
         ways = [f"{_show(each.values[row])} (--{self.option} {key})" for key, each in readings.items()]
         column = f" in column '{name}'" if name else ""
         message = f"'{text}'{column} is ambiguous: it could be {' or '.join(ways)}."
         return AmbiguityError(f"{message} Say which ({self.option}= in read_table).", row)
 
 
-def _first_difference(readings: list[Reading]) -> int | None:
+def _first_difference(readings: list[Parsed]) -> int | None:
     first, *others = (reading.values for reading in readings)
     for values in others:
         differ = (values != first) & ~(np.isnan(values) & np.isnan(first))
@@ -72,9 +75,15 @@ def _first_difference(readings: list[Reading]) -> int | None:
     return None
 
 
-def _has_thousands_comma(point: Reading, comma: Reading) -> bool:
+def _has_thousands_comma(point: Parsed, comma: Parsed) -> bool:
     equally_good = np.count_nonzero(point.stray) == np.count_nonzero(comma.stray)
     return bool(equally_good and (abs(point.values) > abs(comma.values)).any())
+
+
+def _sample(text: Text) -> Array:
+    """The first few of the cells whose text is at hand."""
+    pieces: Text = [piece[:SAMPLED] for piece in text[:SAMPLED] if not isinstance(piece, Converted)]
+    return joined(pieces or text)[:SAMPLED]
 
 
 def _show(value: np.generic) -> str:
@@ -84,11 +93,13 @@ def _show(value: np.generic) -> str:
 class Conventions:
     """Turns columns of text into arrays. Each column teaches it something about the others."""
 
-    def __init__(self, missing: Missing, options: Options) -> None:
-        self.codes = Codes(missing)
+    def __init__(self, missing: Codes, options: Options) -> None:
+        self.codes = MissingCodes(missing)
         self.decimal = Choice("decimal", options.get("decimal"), shared=False)
         self.dates = Choice("dates", options.get("dates"))
+        self.booleans: set[str] = set()  # the columns that spell yes and no
         self.separator: str | None = None  # of the file; None where numbers were stored as numbers
+        self._is_careful = False  # every cell is then asked what it shows of the decimal mark
 
     def set_separator(self, separator: str) -> None:
         """In delimited text, one program has written all the numbers, in one way."""
@@ -105,25 +116,34 @@ class Conventions:
                 arrays[name] = self.column(name, columns[name])
             except AmbiguityError as doubt:
                 arrays[name], doubts[name] = self.labels(columns[name]), doubt.with_traceback(None)
+        if not self._is_careful and any(any_number(self._first_filled(columns[name])) for name in doubts):
+            self._is_careful = True
+            return self.convert(columns)
         return {name: arrays[name] for name in columns}, doubts
 
     def column(self, name: str, text: Text, assume: bool = True) -> Array:
         first = self._first_filled(text)
-        if parse_number(first) is not None or parse_number(first, ",") is not None:
+        if any_number(first) is not None:
             reading = self.numbers(name, text, assume)
         elif match_time(first):
             reading = self.times(name, text)
         elif first.lower() in BOOLEANS and (flags := self._booleans(text)) is not None:
+            self.booleans.add(name)
             return flags
         else:
             return self.labels(text)
         return self.labels(text) if reading.stray.any() else reading.values
 
-    def numbers(self, name: str, text: Text, assume: bool = True) -> Reading:
+    def numbers(self, name: str, text: Text, assume: bool = True) -> Parsed:
         """1.234 has a decimal point unless the file has decimal commas or semicolons.
 
         Without `assume` it is ambiguous, since a column that is still to be read may show such commas.
         """
+        if (
+            sum(map(len, text)) > 2 * SAMPLED
+            and (values := self._plain_numbers(name, text, assume)) is not None
+        ):
+            return Parsed(values, np.zeros(len(values), bool))
         readings = number_readings(text, self.codes)
         point, comma = readings["."], readings[","]
         if self.separator == ";" or _has_thousands_comma(point, comma):
@@ -132,7 +152,28 @@ class Conventions:
             assume = assume and "," not in self.decimal.shown
         return self.decimal.choose(name, text, readings, "." if assume else None)
 
-    def times(self, name: str, text: Text) -> Reading:
+    def _plain_numbers(self, name: str, text: Text, assume: bool) -> Floats | None:
+        """A short cut for a long column, where its first cells or the other columns show the mark."""
+        sample = number_readings([_sample(text)], self.codes)
+        fitting = [mark for mark, reading in sample.items() if not reading.stray.any()]
+        known, proved = self.decimal.given or self.decimal.columns.get(name), len(fitting) == 1
+        if not (known or proved or assume):
+            raise AmbiguityError("The other columns may show the mark.", 0)
+        mark = known or (fitting[0] if proved else self._likely_mark())
+        values = plain_numbers(text, mark, self.codes) if mark else None
+        if mark and values is not None and (proved or _first_difference([*sample.values()]) is not None):
+            self.decimal.columns[name] = mark
+            self.decimal.shown.update([mark] * (proved and not known))
+        return values
+
+    def _likely_mark(self) -> str | None:
+        """For a column such as 1.234, which fits both."""
+        shown = self.decimal.shown
+        if self._is_careful or (self.separator is None and "," in shown):
+            return None
+        return next(iter(shown)) if len(shown) == 1 else None if self.separator == ";" else "."
+
+    def times(self, name: str, text: Text) -> Parsed:
         readings = time_readings(joined(text), self.codes)
         try:
             return self.dates.choose(name, text, readings)
@@ -149,8 +190,8 @@ class Conventions:
         return labels[index]
 
     def _first_filled(self, text: Text) -> str:
-        for cells in chain([text[0][:8]], batches(text)):
-            texts = distinct(cells)[0]
+        for piece in chain([_sample(text)[:8]], text):
+            texts = distinct(joined([piece]))[0]
             if not (gaps := self.codes.gaps(texts)).all():
                 return texts[gaps.argmin()]
         return "0"  # an empty column is one of numbers
@@ -164,3 +205,22 @@ class Conventions:
             return None
         flags = np.array([BOOLEANS.get(cell.lower(), False) for cell in texts])
         return (np.where(gaps, np.nan, flags) if gaps.any() else flags)[index]
+
+
+def read_cells(texts: Iterable[str | None], missing: Codes = (), *, name: str = "") -> Array:
+    """The array that a file's column of these cells would give."""
+    return Conventions(missing, {}).column(name, _packed(texts))
+
+
+def read_numbers(texts: Iterable[str | None], missing: Codes = (), *, name: str = "") -> Parsed:
+    """The cells as numbers, and which of them are neither numbers nor missing."""
+    return Conventions(missing, {}).numbers(name, _packed(texts))
+
+
+def read_times(texts: Iterable[str | None], missing: Codes = (), *, name: str = "") -> Parsed:
+    """The cells as times, and which of them are neither times nor missing."""
+    return Conventions(missing, {}).times(name, _packed(texts))
+
+
+def _packed(texts: Iterable[str | None]) -> Text:
+    return [pack(text or "" for text in texts)]

@@ -11,19 +11,20 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Unpack
 
+from fewtab.cells import Codes
 from fewtab.errors import InputError
 from fewtab.limits import MAX_LINE_LENGTH
 from fewtab.reading import formats
 from fewtab.reading.conventions import Conventions
-from fewtab.reading.decoding import Decoder, count_lines, too_long
+from fewtab.reading.decoding import Decoder, count_lines, file_encoding, find_encoding, too_long, whole_lines
 from fewtab.reading.delimited import delimited_grids
 from fewtab.reading.json_lines import is_json, json_grids
-from fewtab.reading.options import Missing, Options, checked
 from fewtab.reading.packing import Text
+from fewtab.reading.settings import Options, checked
 from fewtab.reading.table import Columns, Grid, Report
 from fewtab.reading.times import match_time
 
-Source = str | os.PathLike[str]
+TablePath = str | os.PathLike[str]
 
 BLOCK_BYTES = MAX_LINE_LENGTH  # so that only a block's first line can be too long
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
@@ -33,7 +34,7 @@ SAY_ENCODING = "If it is a table, name its encoding with --encoding (encoding= i
 
 
 def read_table(
-    path: Source, missing: Missing = (), *, defer: bool = False, **options: Unpack[Options]
+    path: TablePath, missing: Codes = (), *, defer: bool = False, **options: Unpack[Options]
 ) -> Columns:
     """Every column of a table file, by name. "-" is standard input.
 
@@ -47,7 +48,7 @@ def read_table(
     return table
 
 
-def read_chunks(path: Source, missing: Missing = (), **options: Unpack[Options]) -> Iterator[Columns]:
+def read_chunks(path: TablePath, missing: Codes = (), **options: Unpack[Options]) -> Iterator[Columns]:
     """The rows of `read_table(defer=True)`, about a megabyte at a time. There is always a first chunk."""
     report = _report(path, missing, options)
     can_look_ahead = path != "-" and Path(path).is_file()
@@ -69,12 +70,12 @@ def _learn_until_settled(doubtful: dict[str, Text], grids: Iterator[Grid], conve
             return
 
 
-def _report(path: Source, missing: Missing, options: Options) -> Report:
+def _report(path: TablePath, missing: Codes, options: Options) -> Report:
     source = "standard input" if path == "-" else os.fspath(path)
     return Report(source, Conventions(missing, checked(options)))
 
 
-def _grids(path: Source, report: Report, options: Options) -> Iterator[Grid]:
+def _grids(path: TablePath, report: Report, options: Options) -> Iterator[Grid]:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             yield from _by_format(file, report, checked(options))
@@ -105,7 +106,11 @@ def _by_format(file: BinaryIO, report: Report, options: Options) -> Iterator[Gri
 
 
 def _text_blocks(data: bytes, file: BinaryIO, report: Report, options: Options) -> Iterator[str]:
-    decoder, line = Decoder(options.get("encoding")), 1
+    start = data if len(data) < BLOCK_BYTES else whole_lines(data)
+    report.encoding = options.get("encoding") or (
+        file_encoding(file) if file.seekable() else find_encoding(start)
+    )
+    decoder, line = Decoder(report.encoding), 1
     while True:
         following = file.read(BLOCK_BYTES)
         try:
@@ -115,7 +120,7 @@ def _text_blocks(data: bytes, file: BinaryIO, report: Report, options: Options) 
             raise InputError(f"{report.source} is not {tried} text throughout. {SAY_ENCODING}.") from None
         if text.find("\n") > MAX_LINE_LENGTH:
             raise too_long(report.source, line)
-        report.encoding, line = decoder.encoding or "ascii", line + count_lines(text)
+        line += count_lines(text)
         if text:
             yield text
         if not (data := following):

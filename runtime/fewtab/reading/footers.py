@@ -3,7 +3,7 @@
 import math
 import re
 
-from fewtab.reading.cells import parse_number
+from fewtab.cells import any_number
 from fewtab.reading.kinds import VALUE, WORD, is_prose
 from fewtab.reading.profile import Profile
 
@@ -74,7 +74,7 @@ def _is_bare_total(cells: list[str], above: list[list[str]], profile: Profile) -
 
 
 def _number(cell: str) -> float:
-    return parse_number(cell) or parse_number(cell, ",") or 0.0
+    return any_number(cell) or 0.0
 
 
 def _is_note(cells: list[str], profile: Profile) -> bool:

@@ -12,10 +12,10 @@ import numpy as np
 
 from fewtab.errors import FewtabError, InputError, needs_extra
 from fewtab.limits import MAX_ARFF_LENGTH, MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from fewtab.reading.column_names import check_width, unique_names
 from fewtab.reading.delimited import delimited_grids
-from fewtab.reading.names import check_width, unique_names
-from fewtab.reading.options import Options
-from fewtab.reading.packing import Cells, pack
+from fewtab.reading.packing import Packed, pack
+from fewtab.reading.settings import Options
 from fewtab.reading.table import Grid, Report
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def _sheet(book: "CalamineWorkbook", wanted: str | None, source: str) -> "Calami
     return max(sheets, key=lambda sheet: sheet.height)
 
 
-def _arrow_cells(column: Any, report: Report) -> Cells:
+def _arrow_cells(column: Any, report: Report) -> Packed:
     from pyarrow import types
 
     if types.is_nested(column.type) or types.is_binary(column.type):

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from fewtab.reading.cells import parse_number
+from fewtab.cells import parse_number
 from fewtab.reading.kinds import VALUE, WORD, is_names, is_prose, is_ruler, is_units
 from fewtab.reading.profile import Profile
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fewtab.cells import is_missing
 from fewtab.errors import InputError
-from fewtab.reading.cells import is_missing
-from fewtab.reading.names import check_width, unique_names
+from fewtab.reading.column_names import check_width, unique_names
 from fewtab.reading.packing import pack
 from fewtab.reading.table import Grid, Report
 
@@ -46,7 +46,7 @@ class ObjectParser:
     def __init__(self, report: Report) -> None:
         mark = report.conventions.decimal.given or "."
         self._source = report.source
-        self._decode = json.JSONDecoder(
+        self.decode = json.JSONDecoder(
             parse_float=Bare if mark == "." else lambda text: Bare(text.replace(".", mark)),
             parse_int=Bare,
             parse_constant=Bare,
@@ -54,7 +54,7 @@ class ObjectParser:
 
     def __call__(self, text: str, line: int) -> dict[str, str]:
         try:
-            value = self._decode(text)
+            value = self.decode(text)
             cells = flatten(value) if isinstance(value, dict) else None
         except (ValueError, RecursionError):
             cells = None
@@ -63,7 +63,11 @@ class ObjectParser:
                 f"{self._source}, line {line} is not a JSON object. Put one whole object on each line."
             )
         check_width(len(cells), f"{self._source}, line {line}")
-        return {name.strip(): SPELLINGS.get(cell, cell) for name, cell in cells.items()}
+        return as_text(cells)
+
+
+def as_text(cells: dict[str, Any]) -> dict[str, str]:
+    return {name.strip(): SPELLINGS.get(cell, cell) for name, cell in cells.items()}
 
 
 def json_grids(blocks: Iterable[str], report: Report) -> Iterator[Grid]:

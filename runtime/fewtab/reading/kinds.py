@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from fewtab.reading.cells import is_missing, parse_number
+from fewtab.cells import any_number, is_missing
 from fewtab.reading.times import match_time
 
 VALUE, WORD, GAP = "v", "w", "-"
@@ -35,7 +35,7 @@ def shape_of(cells: list[str]) -> str:
 def _kind(shape: str) -> str:
     if is_missing(shape):
         return GAP
-    is_number = parse_number(shape) is not None or parse_number(shape, ",") is not None
+    is_number = any_number(shape) is not None
     return VALUE if is_number or is_time(shape) or shape.lower() in ("true", "false") else WORD
 
 

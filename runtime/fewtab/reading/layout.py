@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewtab.cells import MissingCodes
 from fewtab.errors import InputError
-from fewtab.reading.cells import Codes
+from fewtab.reading.column_names import SAY_HEADER, check_width, filled_width, header_names, unique_names
 from fewtab.reading.headers import HeaderDoubtError, find_header, first_data, second_header
 from fewtab.reading.kinds import WORD, is_prose, shape_of
-from fewtab.reading.names import SAY_HEADER, check_width, filled_width, header_names, unique_names
-from fewtab.reading.options import Options
 from fewtab.reading.profile import Profile
-from fewtab.reading.records import OpenQuoteError, Record, split_records
+from fewtab.reading.records import Line, OpenQuoteError, split_records
 from fewtab.reading.separators import DECLARATION, find_separator
+from fewtab.reading.settings import Options
 
 GLANCE, HEAD = 50, 1000  # lines looked at: for a file that starts with its header, and for any other
 SPREADSHEET_COLUMNS = 16_384  # a row may be padded with so many empty cells
@@ -38,7 +38,7 @@ class Layout:
     def _titles(self) -> set[str]:
         return {shape_of(cells) for cells in self.above if is_prose(cells[0])}
 
-    def fit(self, record: Record) -> list[str] | None:
+    def fit(self, record: Line) -> list[str] | None:
         """A cell for each name, or None for a comment or a repeated title."""
         cells, width = record.cells, len(self.names)
         if len(cells) == width:
@@ -56,7 +56,7 @@ class Layout:
         return cells[:width] + [""] * (width - len(cells))
 
 
-def find_layout(text: str, source: str, codes: Codes, options: Options) -> Layout:
+def find_layout(text: str, source: str, codes: MissingCodes, options: Options) -> Layout:
     """The layout of a file that starts with `text`."""
     lines = text.split("\n", HEAD + (options.get("header") or 0))[:-1]
     if len(lines) > GLANCE and not options.get("header"):
@@ -74,7 +74,7 @@ def find_layout(text: str, source: str, codes: Codes, options: Options) -> Layou
     return _layout(lines, source, codes, options)
 
 
-def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> Layout:
+def _layout(lines: list[str], source: str, codes: MissingCodes, options: Options) -> Layout:
     given = options.get("header")
     start = given or 1
     text = "\n".join([*lines[start - 1 :], ""])
@@ -100,9 +100,9 @@ def _layout(lines: list[str], source: str, codes: Codes, options: Options) -> La
     return Layout(source, separator, unique_names(names, source), header_line, first_line, above, profile)
 
 
-def _head_records(text: str, separator: str, source: str, start: int) -> tuple[list[Record], int]:
+def _head_records(text: str, separator: str, source: str, start: int) -> tuple[list[Line], int]:
     """The whole records, and the line after them."""
-    records: list[Record] = []
+    records: list[Line] = []
     try:
         for record in split_records(text, separator, source, start):
             width = len(record.cells)

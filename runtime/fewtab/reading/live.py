@@ -6,16 +6,16 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from fewtab.cells import Codes, lone_word
 from fewtab.errors import InputError
 from fewtab.limits import MAX_LINE_LENGTH
-from fewtab.reading.cells import is_missing, parse_boolean
 from fewtab.reading.conventions import Conventions
-from fewtab.reading.decoding import Decoder, too_long
+from fewtab.reading.decoding import Decoder, find_encoding, too_long, whole_lines
 from fewtab.reading.delimited import fit_records
 from fewtab.reading.json_lines import ObjectParser, is_json, objects_grid
 from fewtab.reading.layout import HEAD, Layout, find_layout
-from fewtab.reading.options import Missing, Options, checked
-from fewtab.reading.records import Record, split_records
+from fewtab.reading.records import Line, split_records
+from fewtab.reading.settings import Options, checked
 from fewtab.reading.table import Columns, Grid, Report
 
 SURE = 5  # rows of data after which the layout is taken as known
@@ -32,19 +32,19 @@ class Row(NamedTuple):
 class LineReader:
     """Takes the bytes of CSV or JSON Lines as they arrive. A line is a row, and a bad one harms no other."""
 
-    def __init__(self, source: str, missing: Missing = (), **options: Unpack[Options]) -> None:
+    def __init__(self, source: str, missing: Codes = (), **options: Unpack[Options]) -> None:
         self.source, self._options = source, checked(options)
         self.report = Report(source, Conventions(missing, self._options))
         self.doubts: dict[str, str] = {}
-        self._decoder = Decoder(options.get("encoding"), errors="replace")
+        self._start = b""  # kept until the layout is known, since its lines also show the encoding
         self._lines: _DelimitedLines | _JsonLines | None = None
         self._held: list[str] = []
         self._line = 1  # of the first held line
 
     def feed(self, data: bytes) -> list[Row]:
         """The rows that these bytes complete. The first few are held until the layout is sure."""
-        self._held += self._decoder.feed(data).split("\n")[:-1]
-        return self._release(SURE)
+        self._hold(data)
+        return self._release(SURE if len(self._start) < 2 * MAX_LINE_LENGTH else 0)
 
     def flush(self) -> list[Row]:
         """The held rows, if there is data among them: for when the source goes quiet."""
@@ -52,8 +52,19 @@ class LineReader:
 
     def close(self) -> list[Row]:
         """The rows that are left at the end of the stream."""
-        self._held += self._decoder.feed(b"", final=True).split("\n")[:-1]
+        self._hold(b"", final=True)
         return self._release(0)
+
+    def typed(self, cells: dict[str, str]) -> dict[str, Any]:
+        """The cells of a row that arrived in some other way, read by the same rules."""
+        return self._convert(objects_grid({1: cells}, cells, self.report))[0].cells
+
+    def _hold(self, data: bytes, final: bool = False) -> None:
+        if self._lines is None:
+            data = self._start = self._start + data
+            encoding = self._options.get("encoding") or find_encoding(data if final else whole_lines(data))
+            self._decoder, self._held = Decoder(encoding, errors="replace"), []
+        self._held += self._decoder.feed(data, final).split("\n")[:-1]
 
     def _release(self, needed: int) -> list[Row]:
         if self._lines is None and (any(map(str.strip, self._held)) or len(self._held) >= HEAD):
@@ -98,7 +109,7 @@ class LineReader:
 class _DelimitedLines:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._records: list[Record] = []
+        self._records: list[Line] = []
 
     def add(self, text: str, line: int) -> None:
         layout = self._layout
@@ -134,18 +145,10 @@ def _values(table: Columns, name: str) -> list[Any]:
     if table[name].dtype.kind in "fM" and not np.isnan(table[name]).any():
         return list(table[name].tolist())
     labels = table.labels(name)
-    values = np.array([text and _word(text) for text in labels], object)
+    values = np.array([text and lone_word(text) for text in labels], object)
     if any(character.isdigit() for text in {*labels} if text for character in text):
         for read in (table.times, table.numbers):
             with suppress(InputError):  # an ambiguous cell stays text
                 parsed = read(name).values
                 values[~np.isnan(parsed)] = parsed[~np.isnan(parsed)].astype(object)
     return list(values)
-
-
-def _word(text: str) -> str | bool | None:
-    """Marks such as "-" are gaps, but "None" and single letters may be classes."""
-    if is_missing(text) and not text.isalpha():
-        return None
-    flag = parse_boolean(text) if len(text) > 1 else None
-    return text if flag is None else flag

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from itertools import takewhile
 
-from fewtab.reading.cells import Codes
+from fewtab.cells import MissingCodes
+from fewtab.names import fold
 from fewtab.reading.kinds import GAP, VALUE, WORD, is_ruler, is_time, is_unit, is_units, kinds_of
-from fewtab.reading.records import Record
+from fewtab.reading.records import Line
 
 ABOUT_A_COLUMN = re.compile(
     r"\b(min|max|mean|av(era)?g|offset|scal|gain|range|limit|factor|resol|serial|channel|calib)",
@@ -21,7 +22,7 @@ class Profile:
     `typed` those that they fill with values.
     """
 
-    def __init__(self, records: list[Record], codes: Codes) -> None:
+    def __init__(self, records: list[Line], codes: MissingCodes) -> None:
         self._codes = {word for word in codes.words if kinds_of([word]) == WORD}
         self.lines, self.rows = [record.line for record in records], [record.cells for record in records]
         self.kinds = [self.kinds_of(cells) for cells in self.rows]
@@ -46,7 +47,7 @@ class Profile:
 
     def kinds_of(self, cells: list[str]) -> str:
         return kinds_of(
-            ["" if cell.lower() in self._codes else cell for cell in cells] if self._codes else cells
+            ["" if fold(cell) in self._codes else cell for cell in cells] if self._codes else cells
         )
 
     def in_typed(self, kinds: str) -> str:

@@ -9,9 +9,10 @@ import numpy as np
 from fewtab.arrays import Array, Indices
 from fewtab.errors import InputError
 from fewtab.reading.conventions import AmbiguityError, Conventions
-from fewtab.reading.numbers import Reading
-from fewtab.reading.options import SEPARATOR_NAMES
-from fewtab.reading.packing import Cells, Text, joined, pack
+from fewtab.reading.numbers import Parsed
+from fewtab.reading.packing import Converted, Packed, Text, joined, pack
+from fewtab.reading.records import NO_SEPARATOR
+from fewtab.reading.settings import SEPARATOR_NAMES
 
 
 class Grid(NamedTuple):
@@ -21,7 +22,7 @@ class Grid(NamedTuple):
     lines: Indices
 
     @classmethod
-    def of(cls, names: Iterable[str], columns: Iterable[Cells], lines: Indices) -> "Grid":
+    def of(cls, names: Iterable[str], columns: Iterable[Packed | Converted], lines: Indices) -> "Grid":
         return cls({name: [cells] for name, cells in zip(names, columns, strict=True)}, lines)
 
     @classmethod
@@ -52,7 +53,9 @@ class Report:
     )  # columns that the file stores as text, whatever they spell
 
     def describe(self) -> dict[str, str]:
-        names = {character: name for name, character in reversed(SEPARATOR_NAMES.items())} | {"\0": "none"}
+        names = {character: name for name, character in reversed(SEPARATOR_NAMES.items())} | {
+            NO_SEPARATOR: "none"
+        }
         separator = self.conventions.separator
         decimal, dates = self.conventions.decimal, self.conventions.dates
         facts = {
@@ -108,7 +111,7 @@ class Columns(dict[str, Array]):
         """The cells as they were written, less quotes and padding."""
         return [cell.decode() for cell in self.cells(name).tolist()]
 
-    def cells(self, name: str) -> Cells:
+    def cells(self, name: str) -> Packed:
         """The same as `text`, as an array of UTF-8 bytes."""
         return joined(self._text(name))
 
@@ -116,22 +119,28 @@ class Columns(dict[str, Array]):
         """Whether the column holds words or was stored as text, so that a 12 in it is no number."""
         return self[name].dtype == object or name in self.report.strings
 
+    def is_boolean(self, name: str) -> bool:
+        """Whether the column spells yes and no. With gaps, its array is one of numbers."""
+        return self[name].dtype == bool or (
+            name in self.report.conventions.booleans and self[name].dtype == float
+        )
+
     def labels(self, name: str) -> Array:
         """The column as text whatever it looks like, with None where it is missing."""
         if self[name].dtype == object and self._is_as_read(name):
             return self[name]
         return self.report.conventions.labels(self._text(name))
 
-    def numbers(self, name: str) -> Reading:
+    def numbers(self, name: str) -> Parsed:
         """The column as numbers, and which cells are neither numbers nor missing."""
-        if self[name].dtype == np.float64:
-            return Reading(self[name], np.zeros(self.rows, bool))
+        if self[name].dtype.kind in "fiub":
+            return Parsed(self[name].astype(np.float64), np.zeros(self.rows, bool))
         return self._force(self.report.conventions.numbers, name)
 
-    def times(self, name: str) -> Reading:
+    def times(self, name: str) -> Parsed:
         """The column as times, and which cells are neither times nor missing."""
         if self[name].dtype.kind == "M":
-            return Reading(self[name], np.zeros(self.rows, bool))
+            return Parsed(self[name], np.zeros(self.rows, bool))
         return self._force(self.report.conventions.times, name)
 
     def take(self, rows: Array | slice) -> "Columns":
@@ -152,7 +161,7 @@ class Columns(dict[str, Array]):
             return self._texts[name]
         return [pack("" if value is None else str(value) for value in self[name])]
 
-    def _force(self, read: Callable[[str, Text], Reading], name: str) -> Reading:
+    def _force(self, read: Callable[[str, Text], Parsed], name: str) -> Parsed:
         try:
             return read(name, self._text(name))
         except AmbiguityError as doubt:

@@ -5,13 +5,14 @@ then read from the same places, all together.
 """
 
 import re
+from datetime import date
 
 import numpy as np
 
 from fewtab.arrays import Array, Bools
-from fewtab.reading.cells import Codes
-from fewtab.reading.numbers import Reading
-from fewtab.reading.packing import WIDEST, Cells, byte_matrix, distinct
+from fewtab.cells import MissingCodes
+from fewtab.reading.numbers import Parsed
+from fewtab.reading.packing import WIDEST, Packed, byte_matrix, distinct
 
 ORDERS = ("dmy", "mdy", "ymd")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -50,7 +51,7 @@ def match_time(text: str) -> tuple[re.Match[str], tuple[str, ...]] | None:
     return match, ORDERS if len(a) == len(c) == 2 else ORDERS[:2]
 
 
-def time_readings(cells: Cells, codes: Codes) -> dict[str, Reading]:
+def time_readings(cells: Packed, codes: MissingCodes) -> dict[str, Parsed]:
     """The column under each order. A cell whose shape fixes its order reads the same under all."""
     text = byte_matrix(cells, WIDEST if cells.dtype == object else cells.itemsize)
     digits = (text - ord("0")) * (text - ord("0") < 10)
@@ -66,8 +67,8 @@ def time_readings(cells: Cells, codes: Codes) -> dict[str, Reading]:
             clock = fields.clock()
             for order, times in values.items():
                 if order in allowed or len(allowed) == 1:
-                    times[rows] = fields.date(order if order in allowed else allowed[0]) + clock
-    readings = {order: Reading(times, _stray(cells, times, codes)) for order, times in values.items()}
+                    times[rows] = fields.day(order if order in allowed else allowed[0]) + clock
+    readings = {order: Parsed(times, _stray(cells, times, codes)) for order, times in values.items()}
     return {order: readings.get(order, readings[ORDERS[0]]) for order in ORDERS}
 
 
@@ -77,7 +78,7 @@ def crosses_midnight(times: Array) -> bool:
     return bool((close & (np.diff(times.astype("M8[D]")) != np.timedelta64(0, "D"))).any())
 
 
-def _stray(cells: Cells, times: Array, codes: Codes) -> Bools:
+def _stray(cells: Packed, times: Array, codes: MissingCodes) -> Bools:
     stray: Bools = np.isnat(times)
     texts, index = distinct(cells[stray])
     stray[np.flatnonzero(stray)] = ~codes.gaps(texts)[index]
@@ -98,20 +99,14 @@ class _Fields:
             value = value * 10 + self.digits[:, place]
         return value
 
-    def date(self, order: str) -> Array:
+    def day(self, order: str) -> Array:
         names = dict(zip(order, "abc", strict=True))
         year, month, day = (self[names[part]] for part in "ymd")
         if len(self.match[names["y"]]) <= 2:
             year += np.where(year < 69, 2000, 1900)  # as POSIX has it
-        firsts = np.arange(year.min() * 12, year.max() * 12 + 14) - 1970 * 12  # every month in reach
-        firsts = firsts.astype("M8[M]").astype("M8[D]")
-        at = (year - year.min()) * 12 + np.clip(month, 1, 12) - 1
-        valid = (
-            (month >= 1) & (month <= 12) & (day >= 1) & (day <= np.diff(firsts).astype(int)[at]) & (year > 0)
-        )
-        return np.where(
-            valid, firsts.astype("M8[us]")[at] + (day - 1) * np.timedelta64(86_400 * 10**6, "us"), NAT
-        )
+        digits = np.where((month < 100) & (day < 100), year * 10_000 + month * 100 + day, 0)
+        days, index = np.unique(digits, return_inverse=True)
+        return np.array(list(map(_date, days.tolist())), "M8[us]")[index]
 
     def clock(self) -> Array:
         """The time since midnight, in UTC if the cells name a zone."""
@@ -125,3 +120,11 @@ class _Fields:
         seconds = ((hour * 60 + minute) * 60 + second).astype(np.int64)
         fraction = self["fraction"] * 10 ** (6 - len(self.match["fraction"] or ""))
         return np.where(valid, (seconds * 10**6 + fraction).view("m8[us]"), np.timedelta64("NaT", "us"))
+
+
+def _date(digits: int) -> date | None:
+    """From 20240131."""
+    try:
+        return date(digits // 10_000, digits // 100 % 100, digits % 100)
+    except ValueError:
+        return None

@@ -1,7 +1,6 @@
 """From tables in any form to numeric matrices: names, kinds, categories and missing codes."""
 
 from fewtab.schema.choices import Choices, Chosen, column_positions
-from fewtab.schema.codes import Codes, as_list
 from fewtab.schema.column import Column
 from fewtab.schema.forms import as_frame, as_response_frame
 from fewtab.schema.frame import Frame
@@ -11,13 +10,11 @@ from fewtab.schema.support import Support
 __all__ = [
     "Choices",
     "Chosen",
-    "Codes",
     "Column",
     "Frame",
     "Schema",
     "Support",
     "as_frame",
-    "as_list",
     "as_response_frame",
     "column_positions",
 ]

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fewtab.names import Names
-from fewtab.schema.codes import Codes, as_list
+from fewtab.cells import Codes
+from fewtab.names import Names, as_list
 
 Chosen = str | int | Iterable[str | int] | None
-Role = Literal["use", "categorical", "ignore"] | None
+Wanted = Literal["use", "categorical", "ignore"] | None
 
 
 class Choices(NamedTuple):
@@ -19,12 +19,12 @@ class Choices(NamedTuple):
     missing: Codes = ()
     real: Codes = ()
 
-    def roles(self, names: Sequence[str], source: str) -> list[Role]:
+    def roles(self, names: Sequence[str], source: str) -> list[Wanted]:
         """What is asked for each column, if anything."""
         use = column_positions(self.use, names, source, "use= (--use) names")
         categorical = column_positions(self.categorical, names, source, "categorical= (--categorical) names")
         ignore = column_positions(self.ignore, names, source, "ignore= (--ignore) names")
-        roles: list[Role] = ["ignore" if use else None] * len(names)
+        roles: list[Wanted] = ["ignore" if use else None] * len(names)
         for position in use or categorical:
             roles[position] = "categorical" if position in categorical else "use"
         for position in ignore:

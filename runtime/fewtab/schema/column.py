@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.schema.codes import Code, meaning, truth
+from fewtab.cells import Code, are_booleans, meaning, truth
 
 MAX_CATEGORIES = 64  # rarer ones count as unseen
 _CLOCK = r"(?i)\d+(:[0-5]\d|([:.])[0-5]\d\2[0-5]\d)([.,]\d+)?( ?[ap]m)?"
@@ -59,7 +59,7 @@ def describe(name: str, cells: Array, insist: bool) -> Column:
     counts = _count_categories(cells.tolist())
     if not counts:
         return Column(name, "empty")
-    if _are_boolean(counts):
+    if are_booleans(counts):
         return Column(name, "boolean")
     if not insist and _are_free_text(counts):
         return Column(name, "text")
@@ -89,14 +89,6 @@ def _count_categories(words: Iterable[str | None]) -> dict[str, int]:
         if word is not None:
             groups.setdefault(meaning(word), Counter())[word] = count
     return {commonest_spelling(group): group.total() for group in groups.values()}
-
-
-def _are_boolean(words: Iterable[str]) -> bool:
-    """Spellings of yes and no. 'f' and 'n' side by side are two categories, not two ways to say no."""
-    if any(truth(word) is None for word in words):
-        return False
-    letters = [truth(word) for word in words if len(word) == 1 and word.isalpha()]
-    return len(set(letters)) == len(letters)
 
 
 def _are_free_text(counts: dict[str, int]) -> bool:

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.reading import Columns
-from fewtab.schema.frame import NUMERIC, Frame
+from fewtab.schema.frame import Frame
 
 
 class FileFrame(Frame):
@@ -24,17 +22,11 @@ class FileFrame(Frame):
         return list(self._table.labels(self.names[column]))
 
     def numbers(self, column: int) -> tuple[Floats, Bools]:
-        if self.array(column).dtype.kind in NUMERIC:
-            return super().numbers(column)
         self._table.check([self.names[column]])
         return self._table.numbers(self.names[column])
 
     def holds_categories(self, column: int) -> bool:
-        """The reader gives on and off as numbers, but a third word may follow in the queries."""
-        if self.array(column).dtype.kind not in NUMERIC:
-            return False
-        values = self.array(column).astype(np.float64)
-        return not np.any(values > 1) and str(self.texts(column)[np.isnan(values).argmin()]).isalpha()
+        return self._table.is_boolean(self.names[column])
 
     def times(self, column: int) -> tuple[Array, Bools]:
         return self._table.times(self.names[column])

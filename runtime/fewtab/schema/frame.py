@@ -1,4 +1,4 @@
-"""A user's table, column by column. Cells are converted only when they are asked for."""
+"""A user's table, column by column. CellReader are converted only when they are asked for."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
+from fewtab.cells import is_gap
 from fewtab.errors import InputError
 
 NUMERIC = "fiub"  # numpy's dtype kinds
 NUMBERS = (float, int, np.floating, np.integer, np.bool_, type(None))
 _MAY_HOLD_INTEGERS = ("int", "uint", "categor")  # with gaps, numpy would turn them into floats
 CONTAINERS = (list, tuple, dict, set, np.ndarray)
+ONE_ROW = "The reading"  # the source of a frame that has no other row
 TIMES = (date, time, np.datetime64)
-
-
-def is_gap(cell: object) -> bool:
-    """None, NaN, NaT or pandas' NA."""
-    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 
 class Frame:
@@ -36,7 +33,7 @@ class Frame:
         self.block: Array | None = np.asarray(columns).T if whole else None
 
     def place(self, row: int) -> str:
-        return f"{self.source}, row {row} (from 0)"
+        return self.source if self.source == ONE_ROW else f"{self.source}, row {row} (from 0)"
 
     def cell(self, row: int, column: int) -> str:
         return f"{self.place(row)}, column '{self.names[column]}'"

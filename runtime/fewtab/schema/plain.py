@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.schema.codes import blank
+from fewtab.cells import MissingCodes
 from fewtab.schema.column import WORDS, Column
 from fewtab.schema.frame import NUMERIC
 from fewtab.schema.matching import by_name
@@ -22,15 +22,15 @@ _FEW_ROWS = 32  # up to here, a data frame gives its rows faster than its column
 class PlainTables:
     """Gives what Schema's general path would, or None. It leaves every error to that path."""
 
-    def __init__(self, columns: Sequence[Column], named: bool, codes: Floats) -> None:
+    def __init__(self, columns: Sequence[Column], named: bool, codes: MissingCodes) -> None:
         used = [column for column in columns if column.used]
         self._columns, self._named, self._width = tuple(columns), named, len(columns)
         self._positions = [position for position, column in enumerate(columns) if column.used]
         self._by_name, self._by_position = _picker([c.name for c in used]), _picker(self._positions)
         self._numeric = all(column.kind == "number" for column in used)
         self._patterns = [_patterns(column) for column in used]
-        self._codes = codes if codes.size else None
-        hides_one_hot = not self._numeric and bool({0, 1} & set(codes.tolist()))
+        self._codes = codes if codes.numbers else None
+        hides_one_hot = not self._numeric and bool({0, 1} & set(codes.numbers))
         self._takes_rows = not hides_one_hot and all(column.kind != "seconds" for column in used)
 
     def matrix(self, X: Any) -> Floats | None:
@@ -39,7 +39,7 @@ class PlainTables:
         except (KeyError, ValueError, TypeError, OverflowError, StopIteration):
             return None
         if x is not None and self._codes is not None:
-            x = blank(x, self._codes)
+            x = self._codes.blank(x)
         return None if x is None or 1 in np.isinf(x).tobytes() else x  # the quickest `any` for one row
 
     def _of_array(self, X: Array) -> Floats | None:

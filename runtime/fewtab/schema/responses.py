@@ -50,7 +50,7 @@ def gaps(rows: int, like: Array) -> Array:
     return np.full(rows, None if like.dtype == object else np.nan)
 
 
-def pack(columns: Sequence[Array | None], prefix: str, arrays: dict[str, Array]) -> list[Any]:
+def store_columns(columns: Sequence[Array | None], prefix: str, arrays: dict[str, Array]) -> list[Any]:
     """Columns for JSON. Numbers go into `arrays` and leave their name; other cells are listed."""
     packed: list[Any] = []
     for position, cells in enumerate(columns):
@@ -62,7 +62,7 @@ def pack(columns: Sequence[Array | None], prefix: str, arrays: dict[str, Array])
     return packed
 
 
-def unpack(packed: Sequence[Any], arrays: Mapping[str, Array]) -> list[Array | None]:
+def restore_columns(packed: Sequence[Any], arrays: Mapping[str, Array]) -> list[Array | None]:
     return [
         np.fromiter(map(_unpack_cell, cells), object) if isinstance(cells, list) else arrays.get(cells)
         for cells in packed

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
+from fewtab.cells import Codes
 from fewtab.schema import matching
-from fewtab.schema.cells import Cells
-from fewtab.schema.codes import Code, read_codes
+from fewtab.schema.cell_reader import CellReader
 from fewtab.schema.column import LEFT_OUT, WORDS, Column
 from fewtab.schema.forms import as_frame
-from fewtab.schema.frame import NUMERIC, Frame
+from fewtab.schema.frame import NUMERIC, ONE_ROW, Frame
 from fewtab.schema.plain import PlainTables
 
 
@@ -22,8 +22,8 @@ class Schema:
     The matrix has one attribute for each column in `used`, or one for each of its categories.
     """
 
-    def __init__(self, columns: Sequence[Column], named: bool, missing: Sequence[Code]) -> None:
-        self.columns, self.named, self.cells = columns, named, Cells(missing)
+    def __init__(self, columns: Sequence[Column], named: bool, missing: Codes) -> None:
+        self.columns, self.named, self.cells = columns, named, CellReader(missing)
         self.positions = [position for position, column in enumerate(columns) if column.used]
         self.used = [columns[position] for position in self.positions]
         self.names = [column.name for column in self.used]
@@ -49,7 +49,7 @@ class Schema:
 
     @cached_property
     def _plain(self) -> PlainTables:
-        return PlainTables(self.columns, self.named, self.cells.codes)
+        return PlainTables(self.columns, self.named, self.cells.missing)
 
     def matrix(self, X: Any) -> Floats:
         """X in any form as (M, I) float64, with NaN for gaps. It may be X itself, so do not write to it."""
@@ -58,7 +58,9 @@ class Schema:
 
     def row(self, row: Any) -> Floats:
         """One row (a 1-D array, a list or a mapping) as (I,)."""
-        vector: Floats = self.matrix(row[None] if type(row) is np.ndarray else [row])[0]
+        rows = row[None] if type(row) is np.ndarray else [row]
+        x = self._plain.matrix(rows)
+        vector: Floats = (self._any_matrix(as_frame(rows, ONE_ROW)) if x is None else x)[0]
         return vector
 
     def _any_matrix(self, frame: Frame) -> Floats:
@@ -93,12 +95,12 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         columns = [column._asdict() for column in self.columns]
-        return {"columns": columns, "named": self.named, "missing": list(map(str, self.cells.missing))}
+        return {"columns": columns, "named": self.named, "missing": list(map(str, self.cells.missing.listed))}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         columns = [Column(**c | {"categories": tuple(c["categories"])}) for c in data["columns"]]
-        return cls(columns, data["named"], read_codes(data["missing"]))
+        return cls(columns, data["named"], data["missing"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Schema, (self.columns, self.named, self.cells.missing)
+        return Schema, (self.columns, self.named, self.cells.missing.listed)

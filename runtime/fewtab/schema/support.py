@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewtab.arrays import Array, Floats
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.cells import refuse_unnamed_codes
 from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS
-from fewtab.schema.cells import CATEGORY_ADVICE, Cells
-from fewtab.schema.choices import Choices, Role
-from fewtab.schema.codes import read_codes, refuse_unnamed_codes
+from fewtab.schema.cell_reader import CATEGORY_ADVICE, CellReader
+from fewtab.schema.choices import Choices, Wanted
 from fewtab.schema.column import LEFT_OUT, Column, are_clock_times, are_quantities, describe
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import Frame
@@ -21,6 +21,7 @@ from fewtab.schema.schema import Schema
 MAX_ATTRIBUTES = 2_000  # the encoder relates every pair of them
 
 Read = tuple[Column, Array | None]  # a column, and its cells if they are kept
+FEW_ROWS = 8  # the range of fewer rows than this understates the column's, so the margin grows
 
 
 class Support:
@@ -34,13 +35,13 @@ class Support:
     def learn(cls, X: Any, choices: Choices) -> Self:
         frame = as_frame(X)
         _check_size(frame)
-        reader, roles = Cells(read_codes(choices.missing)), choices.roles(frame.names, frame.source)
+        reader, roles = CellReader(choices.missing), choices.roles(frame.names, frame.source)
         if frame.block is not None and not any(roles) and len(roles) <= MAX_ATTRIBUTES:
             x = reader.block(frame, np.arange(len(roles)))
             if not np.count_nonzero(np.isnan(x[0])):  # no column is empty, so all are plain numbers
                 refuse_unnamed_codes(x, choices.real, frame.cell)
                 columns = [Column(name, "number") for name in frame.names]
-                return cls(Schema(columns, frame.named, reader.missing), list(x.T), x)
+                return cls(Schema(columns, frame.named, reader.missing.listed), list(x.T), x)
         read = [_read_column(frame, position, reader, role) for position, role in enumerate(roles)]
         return cls._of(read, frame.named, reader, frame.source)._vetted(choices, frame.cell)
 
@@ -57,7 +58,7 @@ class Support:
 
         return self._of(read, schema.named, schema.cells, frame.source)._vetted(choices, cell)
 
-    def _extended_column(self, position: int, frame: Frame, at: int | None, role: Role) -> Read:
+    def _extended_column(self, position: int, frame: Frame, at: int | None, role: Wanted) -> Read:
         column, old = self.schema.columns[position], self.cells[position]
         if old is None:
             return column, None
@@ -77,10 +78,10 @@ class Support:
         return column, cells
 
     @classmethod
-    def _of(cls, read: list[Read], named: bool, reader: Cells, source: str) -> Self:
+    def _of(cls, read: list[Read], named: bool, reader: CellReader, source: str) -> Self:
         if not any(column.used for column, _ in read):
             read = [_last_resort(column, cells) for column, cells in read]
-        schema = Schema([column for column, _ in read], named, reader.missing)
+        schema = Schema([column for column, _ in read], named, reader.missing.listed)
         _check_schema(schema, source)
         return cls(schema, [cells for _, cells in read])
 
@@ -90,7 +91,7 @@ class Support:
         return self
 
 
-def _read_column(frame: Frame, position: int, reader: Cells, role: Role) -> Read:
+def _read_column(frame: Frame, position: int, reader: CellReader, role: Wanted) -> Read:
     name = frame.names[position]
     if role == "ignore":
         return Column(name, "ignored"), None
@@ -145,3 +146,14 @@ def _check_schema(schema: Schema, source: str) -> None:
             f"{source} has {len(schema.owners):,} columns to learn from, counting each category as one, and "
             f"the limit is {MAX_ATTRIBUTES:,}. Choose some with use= (--use)."
         )
+
+
+def far_cells(schema: Schema, x: Floats, queries: Floats) -> Bools:
+    """(M, used columns): a number beyond the range by more than the range's width, or an unseen category."""
+    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+    with np.errstate(over="ignore"):
+        margin = (high - low) * max(1, FEW_ROWS / len(x)) + 1e-12 * np.abs(high)
+        far = (queries < low - margin) | (queries > high + margin)
+    starts = np.searchsorted(schema.owners, np.arange(len(schema.used)))
+    unseen = np.logical_and.reduceat(queries == 0, starts, axis=1)
+    return np.where([column.kind == "category" for column in schema.used], unseen, far[:, starts])

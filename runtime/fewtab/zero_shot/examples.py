@@ -7,8 +7,8 @@ tested on them by cross-validation. Each weight is its posterior mean over WEIGH
 import numpy as np
 
 from fewtab.arrays import Floats, Indices
-from fewtab.bundle import Bundle
-from fewtab.task import ClassificationTask, RegressionTask
+from fewtab.model.bundle import Bundle
+from fewtab.model.task import ClassificationTask, RegressionTask
 
 WEIGHTS = np.array([0.0, 0.25, 0.5, 1.0])
 DESCRIPTION_PRIOR, FEW_SHOT_PRIOR = np.log([0.05, 0.25, 0.55, 0.15]), np.log([0.1, 0.1, 0.2, 0.6])

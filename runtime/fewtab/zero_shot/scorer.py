@@ -3,17 +3,17 @@
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.bundle import Bundle
+from fewtab.model.bundle import Bundle
 from fewtab.schema import Schema
 from fewtab.zero_shot.descriptions import Described
 from fewtab.zero_shot.units import Units
 
 CHUNK = 256  # rows in one call, whose kernel values then stay in the cache
 
-State = dict[str, Array]
+Encoded = dict[str, Array]
 
 
-class Scorer:
+class TaskScorer:
     def __init__(self, bundle: Bundle) -> None:
         bundle.require("zero-shot")
         about = bundle.manifest["zero_shot"]
@@ -25,10 +25,10 @@ class Scorer:
             Units.from_json(about["units"][name]) for name in ("rows", "descriptions", "targets")
         )
 
-    def encode(self, descriptions: Floats) -> State:
+    def encode(self, descriptions: Floats) -> Encoded:
         return self.bundle.encoder.run({"descriptions": self._tasks.apply(descriptions)})
 
-    def scores(self, state: State, q: Floats, tasks: int) -> Floats:
+    def scores(self, state: Encoded, q: Floats, tasks: int) -> Floats:
         scores = np.empty((len(q), tasks))
         for start in range(0, len(q), CHUNK):
             rows = slice(start, start + CHUNK)

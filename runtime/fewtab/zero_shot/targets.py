@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fewtab.arrays import Floats
+from fewtab.cells import meaning, truth
 from fewtab.errors import InputError
 from fewtab.labels import read_labels
 from fewtab.names import Names
 from fewtab.schema import Frame, Schema
-from fewtab.schema.codes import meaning, truth
 from fewtab.zero_shot.descriptions import Described
 
 

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.bundle import Bundle, Model, open_bundle
 from fewtab.errors import InputError
+from fewtab.model.bundle import Bundle, Model, open_bundle
 from fewtab.schema import Frame, as_response_frame
 from fewtab.schema.responses import Responses
 from fewtab.zero_shot.descriptions import Described
 from fewtab.zero_shot.examples import ClassExamples, RelevanceExamples, ValueExamples, log_softmax
-from fewtab.zero_shot.scorer import Scorer
+from fewtab.zero_shot.scorer import TaskScorer
 from fewtab.zero_shot.targets import class_targets, column_targets, task_columns
 
 Revision = tuple[slice | int, ClassExamples | RelevanceExamples | ValueExamples]  # of those tasks' scores
@@ -22,7 +22,7 @@ Revision = tuple[slice | int, ClassExamples | RelevanceExamples | ValueExamples]
 class Tasks:
     """Made by `ZeroShot.describe`. It never changes, so threads may share it."""
 
-    def __init__(self, scorer: Scorer, described: Described) -> None:
+    def __init__(self, scorer: TaskScorer, described: Described) -> None:
         self._scorer, self._described = scorer, described
         self._state = scorer.encode(described.values)
         self._revisions: list[Revision] = []

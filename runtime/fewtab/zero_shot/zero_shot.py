@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.bundle import Bundle, open_bundle
+from fewtab.model.bundle import Bundle, open_bundle
 from fewtab.zero_shot.descriptions import read_descriptions
-from fewtab.zero_shot.scorer import Scorer
+from fewtab.zero_shot.scorer import TaskScorer
 from fewtab.zero_shot.tasks import Tasks
 
 
@@ -19,7 +19,7 @@ class ZeroShot:
     """
 
     def __init__(self, bundle: str | os.PathLike[str] | Bundle) -> None:
-        self._scorer = Scorer(open_bundle(bundle))
+        self._scorer = TaskScorer(open_bundle(bundle))
         self.kind: str = self._scorer.kind  # "classes", "relevance" or "values"
         self.target: str | None = self._scorer.target  # the column that held the classes
         self.old_tasks: list[str] = list(self._scorer.old.names)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fewtab
-from fewtab.watching.state_file import owning
+from fewtab.service.state_file import owning
 
 FIT = "fit lab.csv --target viscosity"
 

@@ -2,6 +2,7 @@
 
 import io
 import tracemalloc
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -98,3 +99,48 @@ def test_a_path_that_is_no_file(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(FewtabError, match="cannot be read"):
             read_table(path)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_long_regular_files_read_as_they_would_cell_by_cell(save, plain, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    separator, mark = [(",", "."), (";", ","), ("\t", "."), ("\t", ","), (";", ".")][seed % 5]
+    forms = ["%r"] * 3 if seed % 4 == 0 else rng.choice(["%r", "%.3f", "%d", "%.4e", '"%.1f"', "id%dé"], 3)
+    values = (rng.normal(size=(400, 3)) * 10.0 ** rng.integers(-2, 5, 3)).tolist()
+    cells = [[(form % v).replace(".", mark) for form, v in zip(forms, row, strict=True)] for row in values]
+    odd = [
+        "",
+        "NA",
+        "nan",
+        "-",
+        "ERR",
+        "1_0",
+        "0x10",
+        " 7 ",
+        '"a""b"',
+        '5" x',
+        "x" * 90,
+        "inf",
+        "1.234",
+        "-200",
+    ]
+    for cell in rng.choice(odd, seed % 3):
+        cells[rng.integers(20, 340)][rng.integers(3)] = str(cell)
+    cells[200:200] = [[], ["", "", ""], ["a", "b", "c"]][seed % 7 :][:1]
+    path = save("\n".join(map(separator.join, [["a", "b", "c"], *cells])))
+    quick = read_table(path, -200, defer=True)
+    monkeypatch.setattr("fewtab.reading.delimited.TAIL", 1000)
+    monkeypatch.setattr("fewtab.reading.conventions.SAMPLED", 1000)
+    slow = read_table(path, -200, defer=True)
+    assert (plain(quick), quick.doubts, quick.lines.tolist()) == (
+        plain(slow),
+        slow.doubts,
+        slow.lines.tolist(),
+    )
+    assert [quick.text(name) for name in quick] == [slow.text(name) for name in slow]
+
+
+def test_long_numbers_are_rounded_once(save):
+    values = np.random.default_rng(0).normal(size=40_000)
+    halfway = [str(round((Decimal(v) + Decimal(np.nextafter(v, 9))) / 2, 24)) for v in values.tolist()]
+    assert read_table(save("\n".join(["x", *halfway])))["x"].tolist() == list(map(float, halfway))

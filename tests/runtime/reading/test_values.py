@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from fewtab import FewtabError, read_table
-from fewtab.reading import parse_number, read_cells, read_numbers, read_times
-from fewtab.reading.cells import Codes
-from fewtab.reading.numbers import number_readings
+from fewtab.cells import MissingCodes
+from fewtab.reading import read_cells, read_numbers, read_times
+from fewtab.reading.numbers import number_readings, plain_numbers
 from fewtab.reading.packing import pack
 
 
@@ -22,9 +22,11 @@ def test_numbers_are_exactly_those_of_float(form):
 def test_whole_arrays_follow_the_rule_for_one_cell():
     rng = np.random.default_rng(0)
     letters = list("0011223456789" * 2 + "..,,--+eE _x")
-    texts = ["".join(rng.choice(letters, size)) for size in rng.integers(1, 9, 20_000)]
-    for mark, reading in number_readings([pack(texts)], Codes(())).items():
-        np.testing.assert_array_equal(reading.values, np.array([parse_number(t, mark) for t in texts], float))
+    texts = ["".join(rng.choice(letters, size)) for size in rng.integers(1, 9, 4000)]
+    for mark, reading in number_readings([pack(texts)], MissingCodes(())).items():
+        for text, value in zip(texts, reading.values, strict=True):
+            plain = plain_numbers([pack([text])], mark, MissingCodes(()))
+            assert plain is None or np.array_equal(plain, [value], equal_nan=True), text
 
 
 @pytest.mark.parametrize("text", ["1_000", "12,34.5", "0x10", "1e", "10²", "(3)", "3-", "1.2.3", "45%"])

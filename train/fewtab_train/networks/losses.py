@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from fewtab.student import DEGREES, half_width
+from fewtab.model.distribution import DEGREES, half_width
 from fewtab_train.batch import Batch
 
 

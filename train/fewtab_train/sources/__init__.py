@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from fewtab.cli.console import listed, tell
-from fewtab.digest import table_digest
+from fewtab.console import listed, tell
 from fewtab.errors import FewtabError, InputError
+from fewtab.identity import table_digest
 from fewtab.reading import Columns, Options, read_table
 from fewtab_train.sources.files import matching, read_families, table_files
 from fewtab_train.sources.openml_tables import TIMEOUT, read_openml

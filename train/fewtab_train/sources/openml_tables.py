@@ -10,9 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fewtab.cli.console import tell
+from fewtab.cells import Codes
+from fewtab.console import tell
 from fewtab.errors import InputError, needs_extra
-from fewtab.reading import Columns, Missing, read_table
+from fewtab.reading import Columns, read_table
 from fewtab.storage import replace_atomically
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ PAPER_BOUNDS: Bounds = {"rows": (10, 300), "columns": (2, 30)}  # Iwata and Kuma
 TIMEOUT = 120.0  # seconds, for the list and for each table
 
 
-def read_openml(source: str, missing: Missing = (), timeout: float = TIMEOUT) -> Iterator[Columns]:
+def read_openml(source: str, missing: Codes = (), timeout: float = TIMEOUT) -> Iterator[Columns]:
     """The tables of "openml", "openml:rows=10..500,columns=2..8" or "openml:61,561".
 
     Bounds choose all-numeric tables, the oldest of each shape. A table that fails is reported and left out.
@@ -82,7 +83,7 @@ def _listing(bounds: Bounds, timeout: float) -> list[dict[str, Any]]:
     return list(json.loads(text))
 
 
-def _fetch(identifier: int, missing: Missing, timeout: float) -> Columns | None:
+def _fetch(identifier: int, missing: Codes, timeout: float) -> Columns | None:
     openml = _client()
     try:
         dataset = _within(timeout, lambda: openml.datasets.get_dataset(identifier, download_data=True))

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from fewtab.arrays import Floats
-from fewtab.detection.roles import is_faulty, sensor_mask
-from fewtab.digest import table_digest
 from fewtab.errors import InputError
-from fewtab.names import Names, fold
+from fewtab.identity import table_digest
+from fewtab.names import Names, as_list, fold
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
-from fewtab.schema import Choices, Support, as_list
+from fewtab.schema import Choices, Support
+from fewtab.sensors.roles import is_faulty, sensor_mask
 from fewtab_train.table import Table
 
 LEAST_ROWS = 8

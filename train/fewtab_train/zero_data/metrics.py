@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewtab.arrays import Floats
-from fewtab.detection import comparison
+from fewtab.evaluation import detectors
 
 
 def pair_error(scores: Floats, targets: Floats) -> float:
@@ -19,7 +19,7 @@ def auroc(scores: Floats, targets: Floats) -> Floats:
     for score, target in zip(scores.T, targets.T, strict=True):
         relevant, others = score[target == 1], score[target == 0]
         if len(relevant) and len(others):
-            areas.append(comparison.auroc(others, relevant))
+            areas.append(detectors.auroc(others, relevant))
     return np.array(areas)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewtab.cli.console import listed, tell
+from fewtab.console import listed, tell
 from fewtab.errors import InputError
 from fewtab.reading import Options, read_table
 from fewtab_train.checkpoint import BEST, Checkpoint, load_checkpoint, save_checkpoint

@@ -1,0 +1,76 @@
+"""The columns that are not sensors: the time, counters, and those that say whether the machine runs."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from fewtab.arrays import Bools
+from fewtab.cells import Code, is_gap, meaning, truth
+from fewtab.monitor.clock import to_seconds
+from fewtab.names import Names
+from fewtab.schema import Frame, column_positions
+from fewtab.schema.frame import NUMERIC
+from fewtab.sensors.roles import frame_roles
+
+
+def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
+    """A row's cell, or None. A row without names is laid out like `names`, or else `name` is a position."""
+    if hasattr(row, "keys"):
+        if name in row:
+            return row[name]
+        keys = list(row.keys())
+        found = Names(list(map(str, keys))).find(name)
+        return None if found is None else row[keys[found]]
+    labels = names or list(map(str, range(len(row))))
+    found = Names(labels).find(name) if len(row) == len(labels) else None
+    return None if found is None else row[found]
+
+
+def clock_column(frame: Frame, chosen: str | int | None) -> int | None:
+    """The chosen column, or else the first that holds times, or else numbers named like a clock."""
+    if chosen is not None:
+        return column_positions(chosen, frame.names, frame.source, "time= (--time) names").pop()
+    dated = [p for p in range(len(frame.names)) if frame.block is None and frame.holds_times(p)]
+    numbered = [position for position, role in frame_roles(frame).items() if role == "clock"]
+    return next(iter(dated + numbered), None)
+
+
+def seconds_of(frame: Frame, position: int) -> list[float | None]:
+    if frame.array(position).dtype.kind in NUMERIC or not frame.holds_times(position):
+        cells = frame.numbers(position)[0].tolist()
+    else:
+        cells = frame.times(position)[0].astype("M8[us]").astype(datetime).tolist()
+    return list(map(to_seconds, cells))
+
+
+class Gate:
+    """Tells whether the machine runs. Where a row does not say, it is as it was."""
+
+    def __init__(self, only_when: Mapping[Any, Any] | None) -> None:
+        self.wanted = {str(name): _meaning(value) for name, value in (only_when or {}).items()}
+
+    def is_open(self, row: Any, names: Sequence[str], before: bool) -> bool:
+        cells = [(_meaning(cell_of(row, name, names)), wanted) for name, wanted in self.wanted.items()]
+        if any(cell not in (None, wanted) for cell, wanted in cells):
+            return False
+        return before or all(cell is not None for cell, _ in cells)
+
+    def columns(self, frame: Frame) -> list[int]:
+        names = Names(frame.names, frame.source)
+        return [names.position(name, "only_when= (--only-when) names") for name in self.wanted]
+
+    def open_rows(self, frame: Frame) -> Bools:
+        rows = np.ones(frame.rows, bool)
+        columns = [frame.values(position) for position in self.columns(frame)]
+        for row, cells in enumerate(zip(*columns, strict=True)):
+            rows[row] = self.is_open(dict(zip(self.wanted, cells, strict=True)), (), bool(rows[row - 1]))
+        return rows
+
+
+def _meaning(cell: Any) -> Code | None:
+    if is_gap(cell):
+        return None
+    flag = truth(str(cell))
+    return meaning(str(cell)) if flag is None else float(flag)

@@ -1,0 +1,219 @@
+"""The estimator that watches a running machine."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from fewtab.arrays import Array
+from fewtab.cells import Codes
+from fewtab.errors import InputError
+from fewtab.estimator import Parameters
+from fewtab.model.bundle import Model, open_bundle
+from fewtab.monitor import lessons, stored
+from fewtab.monitor.clock import Clock, to_seconds
+from fewtab.monitor.events import Journal, Record
+from fewtab.monitor.history import Learned, check_early, learn_history, make_judge
+from fewtab.monitor.intake import Gate, cell_of, clock_column
+from fewtab.monitor.judge import Judge, Reading, State
+from fewtab.monitor.learner import Amount, Learner, fatal
+from fewtab.schema import Chosen, as_frame
+
+if TYPE_CHECKING:
+    from fewtab.storage import Location
+
+
+class Monitor(Parameters):
+    """Judges readings in time order, looking only backwards, in constant time and memory.
+
+    `fit` learns from a healthy history. Without it, the first `learn` readings (a number, or a span such as
+    '2h') are learned from. `context` columns are never blamed. Readings count only while each column of
+    `only_when` has its value. `tolerance` multiplies every limit. Drift past `drift_limit` standard
+    deviations becomes an alarm. See docs/monitor.md.
+
+        >>> monitor = Monitor().fit(healthy)
+        >>> reading = monitor.update({"flow": 21.0, "pressure": 2.9, "current": 7.4})
+        >>> reading.state, reading.sensors
+        ('alarm', ['flow'])
+    """
+
+    def __init__(
+        self,
+        model: Model = None,
+        *,
+        context: Chosen = (),
+        only_when: Mapping[Any, Any] | None = None,
+        time: str | int | None = None,
+        learn: Amount = 400,
+        tolerance: float = 1.0,
+        drift_limit: float = 15.0,
+        use: Chosen = None,
+        ignore: Chosen = (),
+        categorical: Chosen = (),
+        missing: Codes = (),
+        real: Codes = (),
+    ) -> None:
+        self.model, self.context, self.only_when, self.time = model, context, only_when, time
+        self.learn, self.tolerance, self.drift_limit = learn, tolerance, drift_limit
+        self.use, self.ignore, self.categorical = use, ignore, categorical
+        self.missing, self.real = missing, real
+        self._reset()
+
+    def _reset(self) -> None:
+        self.state: State = "learning"
+        self.journal, self.clock, self.learner = Journal([]), Clock(), Learner()
+        self.learned: Learned | None = None
+        self.judge: Judge | None = None
+        self.lessons: list[int] = []  # event ids, in the order taught
+        self.attached: dict[
+            str, Any
+        ] = {}  # a caller's own JSON, which is saved with the state and never read
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from rows in time order, leaving out those that y marks as faulty. All else is forgotten."""
+        learned, rows, habits = learn_history(X, y, self.get_params())
+        judge = make_judge(open_bundle(self.model), learned, rows, habits, Journal([]))
+        self._reset()
+        self.learned, self.judge, self.journal, self.state = learned, judge, judge.journal, "normal"
+        self.clock = Clock(None, learned.intervals)
+        return self
+
+    def update(self, row: Any, time: Any = None) -> Reading:
+        """Judge the next reading. One that raises InputError leaves no trace."""
+        if isinstance(row, str) or not hasattr(row, "__len__"):
+            raise InputError(f"A reading must be a list, an array or a mapping, not {type(row).__name__}.")
+        now = to_seconds(self.time_in(row) if time is None else time)
+        if self.only_when and not self._is_running(row):
+            return self._report(self._pause(now))
+        if self.learned is None or self.judge is None:
+            return self._report(self._gather(row, now))
+        x = self.learned.schema.row(row)
+        if self._advance(now):
+            self.judge.restart()
+        return self._report(self.judge.read(x))
+
+    def time_in(self, row: Any) -> Any:
+        """The cell with a row's own time, if it has one."""
+        if self.learned:
+            return self.learned.clock and cell_of(row, self.learned.clock, self.learned.columns)
+        frame = as_frame([row])
+        position = clock_column(frame, self.time)
+        return None if position is None else cell_of(row, frame.names[position])
+
+    def _is_running(self, row: Any) -> bool:
+        names = self.learned.columns if self.learned else ()
+        return Gate(self.only_when).is_open(row, names, self.state != "off")
+
+    def _advance(self, now: float | None, running: bool = True) -> bool:
+        """Count a reading, and tell whether it follows a break."""
+        journal, gap = self.journal, self.clock.tick(now)
+        journal.rows, journal.time = journal.rows + 1, now
+        if gap > 0 and "silence" not in journal.open:
+            journal.note("silence", seconds=round(gap, 3))
+        journal.end("silence")
+        if running:
+            journal.end("off")
+        return bool(gap) or self.state == "off"
+
+    def _pause(self, now: float | None) -> Reading:
+        self._advance(now, running=False)
+        if "off" not in self.journal.open:
+            self._end_events()
+            self.journal.begin("off")
+        return Reading(False, "off", 0.0, [])
+
+    def _end_events(self) -> None:
+        for kind in list(self.journal.open):
+            self.journal.end(kind)
+
+    def _gather(self, row: Any, now: float | None) -> Reading:
+        settings = self.get_params()
+        if not self.learner.seen:
+            with fatal():
+                check_early(as_frame([row]).names, settings)
+        self.learner.add(row, now, settings)
+        last = self.clock.last
+        if not self._advance(now) and now is not None and last is not None:
+            self.learner.seconds += max(now - last, 0.0)  # only time spent running counts
+        with fatal():
+            if self.learner.has(self.learn):
+                self._finish_learning()
+        return Reading(False, "learning", 0.0, [])
+
+    def _finish_learning(self) -> None:
+        history = learn_history(self.learner.table(), None, self.get_params(), self.learner.times)
+        self.judge = make_judge(open_bundle(self.model), *history, self.journal)
+        self.learned, self.learner = history[0], Learner()
+        self.journal.note("learned", **self._what_was_learned())
+
+    def _report(self, reading: Reading) -> Reading:
+        self.state = reading.state
+        events = self.journal.collect(self.state)
+        return reading._replace(events=events) if events else reading
+
+    def silence(self, time: Any = None) -> list[Record]:
+        """Say that readings have stopped coming. The next `update` ends the event."""
+        if "silence" not in self.journal.open:
+            self.journal.time = to_seconds(time)
+            self.journal.begin("silence")
+            if self.judge:
+                self.judge.restart()
+        return self.journal.collect(self.state)
+
+    def teach(self, event: int, fault: str | None = None) -> None:
+        """Mark a past event as a named fault or, without a name, as a normal way to run."""
+        found = self.journal.find(event)
+        if self.judge is None:
+            raise InputError("The monitor is still learning, so there is nothing to teach yet.")
+        if fault is None:
+            lessons.teach_normal(self.judge, found)
+        else:
+            lessons.teach_fault(self.judge, found, fault)
+        self.lessons = [*(id for id in self.lessons if id != event), event]
+
+    def undo(self, event: int | None = None) -> int:
+        """Take back what was taught about an event, by default the last. Returns its id."""
+        if self.judge is None or not self.lessons or event not in (None, *self.lessons):
+            raise InputError(f"Nothing has been taught{'' if event is None else f' about event {event}'}.")
+        id = self.lessons[-1] if event is None else event
+        lessons.undo(self.judge, id)
+        self.lessons.remove(id)
+        return id
+
+    def relearn(self) -> None:
+        """Forget what was learned and taught, and learn from the next readings. The history stays."""
+        self._end_events()
+        for event in self.journal.events:
+            event.sample.clear()
+            event.signature = None
+        self.learned = self.judge = None
+        self.learner, self.lessons, self.state = Learner(), [], "learning"
+
+    def _what_was_learned(self) -> Record:
+        return self.learned.summary(self.judge) if self.learned and self.judge else {}
+
+    def describe(self) -> Record:
+        """What was learned and taught, and the history of events, as JSON can hold it."""
+        faults = self.judge.faults if self.judge else {}
+        return {
+            "state": self.state,
+            "readings": self.journal.rows,
+            "learned": self._what_was_learned() or {"rows": self.learner.seen, "of": str(self.learn)},
+            "taught": [
+                {"event": id, "as": faults[id].name if id in faults else "normal"} for id in self.lessons
+            ],
+            "events": [event.summary() for event in self.journal.events],
+        }
+
+    def save(self, path: "Location") -> None:
+        """Write the whole state to one file, atomically. `fewtab.load` opens it."""
+        from fewtab import storage
+
+        storage.save(path, "Monitor", *stored.pack(self))
+
+    @classmethod
+    def from_saved(cls, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model = None) -> Self:
+        monitor = cls(**header["settings"])
+        stored.unpack(monitor, header, arrays, model)
+        return monitor
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_saved, stored.pack(self)

@@ -1,0 +1,106 @@
+"""Options that mean the same in every command. Each is a decorator."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fewtab.names import split_names
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _codes(values: Sequence[str]) -> tuple[float | str, ...]:
+    for value in values:
+        if re.fullmatch(r"-?\d+,\d+", value):
+            raise click.BadParameter(f"'{value}' may be one code or two. Use a decimal point, or repeat it.")
+    return tuple(map(_number_or_text, split_names(values)))
+
+
+def _number_or_text(code: str) -> float | str:
+    try:
+        return float(code)
+    except ValueError:
+        return code
+
+
+def _several(
+    flag: str, help: str, metavar: str = "COLUMNS", read: Callable[[Any], object] = split_names
+) -> Decorator:
+    return click.option(
+        flag, multiple=True, callback=lambda _, __, given: read(given), metavar=metavar, help=help
+    )
+
+
+model = click.option("--model", metavar="NAME|FOLDER", help="A shipped model or an exported bundle.")
+use = _several("--use", "Use only these columns.")
+ignore = _several("--ignore", "Do not use these columns.")
+context = _several("--context", "Columns that help to predict the sensors and are never blamed.")
+categorical = _several("--categorical", "Take these columns as categories.")
+missing = _several("--missing", "Codes for 'no reading', such as -200.", "CODES", _codes)
+real = _several("--real", "Values such as -999 that are true readings.", "CODES", _codes)
+target = click.option("--target", "targets", multiple=True, metavar="COLUMNS", help="The columns to predict.")
+label = click.option("--label", metavar="COLUMN", help="The column that marks faulty rows.")
+false_alarm_rate = click.option(
+    "--false-alarm-rate",
+    type=SHARE,
+    metavar="SHARE",
+    help="The share of healthy rows that may raise an alarm.",
+)
+task = click.option(
+    "--task",
+    type=click.Choice(["regression", "classification"]),
+    help="Take the target as numbers or as classes.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines instead of CSV.")
+plot = click.option("--plot", type=OUTPUT_FILE, metavar="FILE", help="Draw the result (.png, .svg or .pdf).")
+
+
+def gathered(name: str, **members: Decorator) -> Decorator:
+    """Several options as one. Those that are given reach the command in one dict, under `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> None:
+            values = {member: arguments.pop(member) for member in members}
+            given = {member: value for member, value in values.items() if _is_given(value)}
+            command(**arguments, **{name: given})
+
+        for option in reversed(members.values()):
+            option(gather)
+        return gather
+
+    return decorate
+
+
+def refuse(when: str, **values: object) -> None:
+    """An option that would do nothing is an error, so that nobody believes it took effect."""
+    for name, value in values.items():
+        if _is_given(value):
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply {when}.")
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False and value not in ((), {})
+
+
+# Keyword arguments of every estimator, and of `read_table`.
+choices = gathered("choices", use=use, ignore=ignore, categorical=categorical, missing=missing, real=real)
+reading = gathered(
+    "reading",
+    separator=click.option("--separator", metavar="CHARACTER", help="What separates the cells."),
+    decimal=click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    header=click.option(
+        "--header", type=click.IntRange(0), metavar="LINE", help="The line of names; 0 for none."
+    ),
+    dates=click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order within a date."),
+    encoding=click.option("--encoding", metavar="NAME", help="The text encoding."),
+    sheet=click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)

@@ -1,0 +1,107 @@
+"""The roles of a machine's columns: sensor, context, clock, counter, meter or label."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.errors import InputError
+from fewtab.names import fold
+from fewtab.schema import Chosen, Frame, Schema, Support, column_positions
+
+Role = Literal["clock", "counter", "meter"]
+
+_HEALTHY = {"normal", "ok", "healthy", "good", "nominal", "none", "no", "false", "no fault", "fault free"}
+_ANSWER_KEY = re.compile(
+    r"((is|has|true) ?)?(label|anomaly|anomalous|fault|faulty|failure|outlier|attack"
+    r"|change ?point|ground ?truth)s?"
+    r"( ?(label|flag|type|kind|class|name|code|id|number))?"
+)
+_UNIT = r"( ?[(\[]?(s|sec|ms|us|ns|min|h|utc|no|number)[)\]]?)?"
+_RISING: dict[Role, re.Pattern[str]] = {
+    "clock": re.compile(r"(t|ts|date|unix|epoch|(date|unix|epoch)? ?time( ?stamp)?)" + _UNIT),
+    "counter": re.compile(
+        r"(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|millis|seconds|minutes?|unnamed: 0|column 1)"
+        rf"{_UNIT}|elapsed.*"
+    ),
+    "meter": re.compile(r".*(total|count|wh\b|energy|hours|runtime|uptime|odometer).*"),
+}
+_PERIOD_METER = re.compile(r".*\b(today|yesterday|daily|(this|last) (day|week|month|year))\b.*")
+_MOST_FALLS = 0.01  # the share of a rising column's steps that may be resets
+
+
+def role_of(name: str, values: Floats) -> Role | None:
+    """What a column of numbers is, if it is no sensor. Both its name and its values must say so."""
+    steps = np.diff(values[~np.isnan(values)])
+    if np.count_nonzero(steps < 0) > _MOST_FALLS * len(steps):
+        return None
+    if _PERIOD_METER.fullmatch(_words(name)):  # it may stand still until midnight
+        return "meter"
+    if len(steps) and not steps.any():
+        return None
+    spellings = _words(name), _words(name.rpartition(".")[2])
+    return next((role for role, named in _RISING.items() if any(map(named.fullmatch, spellings))), None)
+
+
+def frame_roles(frame: Frame) -> dict[int, Role]:
+    """The role of each column that has one, by position."""
+    named = [at for at, name in enumerate(frame.names) if role_of(name, np.empty(0))]
+    numbers = {at: frame.numbers(at) for at in named}
+    roles = {
+        at: role_of(frame.names[at], values) for at, (values, stray) in numbers.items() if not stray.all()
+    }
+    return {at: role for at, role in roles.items() if role}
+
+
+def support_roles(support: Support, use: Chosen) -> list[Role | None]:
+    """The role of each of `schema.names`. A column that `use` names is a sensor."""
+    schema = support.schema
+    chosen = column_positions(use, [column.name for column in schema.columns], "The support", "")
+    return [
+        role_of(column.name, np.asarray(support.cells[at]))
+        if column.kind == "number" and at not in chosen
+        else None
+        for column, at in zip(schema.used, schema.positions, strict=True)
+    ]
+
+
+def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
+    """Which of `schema.names` are sensors. The others are context."""
+    names = [column.name for column in schema.columns]
+    given = column_positions(context, names, "The support", "context= (--context) names")
+    chosen = given | column_positions(use, names, "The support", "use= (--use) names")
+    for position in sorted(given - set(schema.positions)):
+        name = names[position]
+        raise InputError(f"The context '{name}' is {schema.left_out[name]}. Name it in use= (--use) as well.")
+    for position in schema.positions:
+        if position not in chosen and _ANSWER_KEY.fullmatch(_words(names[position])):
+            raise InputError(
+                f"The column '{names[position]}' looks like an answer key. If it marks faults, pass it as y "
+                "(--label) and not in X. Otherwise name it in ignore= (--ignore), or in use= (--use) if it "
+                "is a sensor."
+            )
+    sensors = np.array([position not in given for position in schema.positions])
+    if not sensors.any():
+        raise InputError(
+            "Every column is context, so there is no sensor to watch. Leave one out of context=."
+        )
+    return sensors
+
+
+def is_faulty(labels: Array) -> Bools:
+    """A gap, 0, False and words such as 'normal' and 'ok' mean healthy. Any other label names a fault."""
+    cells = [None if label != label else label for label in labels.tolist()]
+    faulty = {label: _names_a_fault(label) for label in set(cells)}
+    return np.fromiter(map(faulty.get, cells), bool, len(cells))
+
+
+def _names_a_fault(label: object) -> bool:
+    try:
+        return float(str(label)) != 0
+    except ValueError:
+        return _words(label) not in {*_HEALTHY, ""}
+
+
+def _words(text: object) -> str:
+    return fold(re.sub(r"[_.?-]", " ", str(text)))

@@ -1,0 +1,115 @@
+"""Giving a source's rows to a monitor, one at a time and under the names that it knows."""
+
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewtab.errors import InputError
+from fewtab.monitor.intake import cell_of
+from fewtab.monitor.judge import Reading
+from fewtab.monitor.learner import LearningError, read_amount
+from fewtab.monitor.monitor import Monitor
+from fewtab.names import Names, as_list, fold
+from fewtab.reading import Row
+from fewtab.sensors.roles import is_faulty
+from fewtab.service.streams import Source
+
+
+class MalformedError(InputError):
+    """One row cannot be used. The next may be fine."""
+
+
+class Judged(NamedTuple):
+    cells: dict[str, Any]
+    reading: Reading
+    faulty: bool
+
+
+class Feeder:
+    """`label` is the column that marks faulty rows. It is no sensor, and those rows are not learned from."""
+
+    def __init__(self, monitor: Monitor, source: Source, label: str | None) -> None:
+        self._monitor, self._source, self._label = monitor, source, label
+        self._checked = False
+        self._stamps = read_amount(monitor.learn)[1] > 0 and source.live
+
+    def judge(self, row: Row) -> Judged | None:
+        if row.problem:
+            raise MalformedError(row.problem)
+        self._check(row)
+        cells, faulty = self._without_label(row.cells)
+        monitor, learned = self._monitor, self._monitor.learned
+        if faulty and not learned:
+            return None
+        try:
+            cells = matched(cells, self._needed()) if learned else cells
+            lacks_time = self._stamps and monitor.time_in(cells) is None
+            return Judged(cells, monitor.update(cells, time.time() if lacks_time else None), faulty)
+        except LearningError:
+            raise
+        except InputError as error:
+            raise MalformedError(f"{self._source.name}, line {row.line}: {error}") from error
+
+    def _needed(self) -> tuple[str, ...]:
+        learned = self._monitor.learned
+        return (*(learned.schema.names if learned else ()), *map(str, self._monitor.only_when or ()))
+
+    def _check(self, row: Row) -> None:
+        """Stop at once for what would spoil every row. One ambiguous cell does not end a live run."""
+        monitor, reader = self._monitor, self._source.reader
+        for name, doubt in reader.doubts.items():
+            learned, ignored = monitor.learned, map(fold, [*as_list(monitor.ignore), self._label])
+            needed = name in (*self._needed(), learned.clock) if learned else fold(name) not in ignored
+            if needed and isinstance(row.cells.get(name), str):
+                raise (MalformedError if self._checked and self._source.live else InputError)(doubt)
+        if not self._checked and reader.report.conventions.separator:
+            named = [] if monitor.learned else [*as_list(monitor.context), *as_list(monitor.time)]
+            require(row.cells, [*self._needed(), *named, *as_list(self._label)], self._source.name)
+        self._checked = True
+
+    def _without_label(self, cells: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+        if self._label is None:
+            return cells, False
+        faulty = bool(is_faulty(np.array([cell_of(cells, self._label)], object))[0])
+        return {name: cell for name, cell in cells.items() if fold(name) != fold(self._label)}, faulty
+
+
+def matched(cells: dict[str, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
+    """The cells with each wanted name added, as a gap where a partial row lacks it."""
+    keys = _keys(tuple(cells), wanted)
+    if not any(keys):
+        raise InputError(f"It has none of the monitor's columns, such as '{wanted[0]}'.")
+    return cells | {name: cells[key] if key else None for name, key in zip(wanted, keys, strict=True)}
+
+
+def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
+    """For a table, whose rows all have the same columns."""
+    for name, key in zip(wanted, _keys(tuple(cells), tuple(wanted)), strict=True):
+        if not key:
+            spare = [key for key in cells if key not in wanted]
+            raise Names(spare or list(cells), source).absent(name, "the monitor needs")
+
+
+def needs_number(monitor: Monitor, key: str) -> bool:
+    """Whether a word under this key would make the monitor refuse a row."""
+    if not monitor.learned:
+        return monitor.learner.holds_numbers(key)
+    numeric = tuple(column.name for column in monitor.learned.schema.used if column.kind == "number")
+    return any(_keys((key,), numeric))
+
+
+@lru_cache(64)
+def _keys(keys: tuple[str, ...], wanted: tuple[str, ...]) -> list[str | None]:
+    """A name also matches the one key that ends in it, so 'flow' from a history finds 'data.flow'."""
+    names, spare = Names(keys), [key for key in keys if key not in wanted]
+
+    def find(name: str) -> str | None:
+        if (position := names.find(name)) is not None and keys[position] in (name, *spare):
+            return keys[position]
+        nested = [key for key in spare if fold(key).endswith(f".{fold(name)}")]
+        return nested[0] if len(nested) == 1 else None
+
+    return list(map(find, wanted))

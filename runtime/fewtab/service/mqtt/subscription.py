@@ -1,0 +1,110 @@
+"""Readings from MQTT topics."""
+
+import queue
+import re
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from fewtab.errors import InputError
+from fewtab.monitor.intake import clock_column
+from fewtab.reading import LineReader, Row
+from fewtab.schema import as_frame
+from fewtab.service.mqtt.assembly import Assembler, Numeric, shared_levels
+from fewtab.service.mqtt.broker import Broker
+
+TIME = "time"
+INBOX = 20_000  # messages that may wait while the monitor is busy
+USUAL_PACE, HELD_TICKS, HELD_SECONDS = 1.0, 10, 60.0
+_FILTER = re.compile(r"((\+|[^+#/]*)/)*(\+|#|[^+#/]*)")
+
+
+class Pace(NamedTuple):
+    """Seconds between rows (None for a row at each message), and for which a value is held."""
+
+    every: float | None
+    max_age: float
+
+    @classmethod
+    def of(cls, topics: Sequence[str], every: float | None, max_age: float | None) -> "Pace":
+        several = len(topics) > 1 or bool({"+", "#"} & set("".join(topics)))
+        every = every or (USUAL_PACE if several else None)
+        return cls(every, max_age or (HELD_TICKS * every if every else HELD_SECONDS))
+
+
+class Subscription:
+    """Make it before the broker connects. Messages on the topics in `own` are passed over."""
+
+    live = True
+
+    def __init__(
+        self,
+        broker: Broker,
+        topics: Sequence[str],
+        own: Collection[str],
+        pace: Pace,
+        reader: LineReader,
+        numeric: Numeric,
+    ) -> None:
+        if not topics or not all(map(_FILTER.fullmatch, topics)):
+            raise InputError("Name the topics to read, like mqtt://host/plant/pump or mqtt://host/plant/+.")
+        self.name, self.reader = ", ".join(topics), reader
+        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age, numeric)
+        self._own, self._every = own, pace.every
+        self._inbox: queue.Queue[Any] = queue.Queue(INBOX)
+        self._count = self._dropped = self._reported = 0
+        self._due: float | None = None  # when the row that has been begun is complete
+        self._phase = 0.0
+        broker.client.on_message = self._on_message
+        broker.when_connected.append(lambda: broker.client.subscribe([(topic, 1) for topic in topics]))
+
+    def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
+        if message.topic not in self._own and message.payload:
+            try:
+                self._inbox.put_nowait(message)
+            except queue.Full:
+                self._dropped += 1
+
+    def poll(self, timeout: float) -> list[Row]:
+        rows, now = self._losses(), time.monotonic()
+        wait = timeout if self._due is None else min(max(self._due - now, 0), timeout)
+        message = None
+        with suppress(queue.Empty):
+            message = self._inbox.get(timeout=wait)
+        if self._due is not None and (message.timestamp if message else time.monotonic()) >= self._due:
+            rows.append(self._row(self._due))
+            self._due = None
+        return rows + self._take(message) if message else rows
+
+    def _take(self, message: Any) -> list[Row]:
+        """A retained message is old news: it is held, and starts no row."""
+        try:
+            self._assembler.add(message.topic, message.payload, message.timestamp)
+        except InputError as error:
+            return [Row(0, {}, str(error))]
+        if message.retain:
+            return []
+        if self._every is None:
+            return [self._row(message.timestamp)]
+        if self._due is None:
+            # Half a period after the very first message, so that ticks fall between a device's bursts.
+            self._phase = self._phase or message.timestamp + self._every / 2
+            self._due = message.timestamp + (self._phase - message.timestamp) % self._every
+        return []
+
+    def _row(self, moment: float) -> Row:
+        self._count += 1
+        cells, received = self._assembler.row(moment), time.time() - (time.monotonic() - moment)
+        own_time = {TIME: datetime.fromtimestamp(received, UTC).replace(tzinfo=None)}
+        if self._every is None and clock_column(as_frame([cells]), None) is not None:
+            return Row(self._count, cells)
+        return Row(self._count, own_time | cells | own_time)  # first, so that it is taken as the time
+
+    def _losses(self) -> list[Row]:
+        lost, self._reported = self._dropped - self._reported, self._dropped
+        return [Row(0, {}, f"{lost} messages came faster than they could be read.")] if lost else []
+
+    def bookmark(self, line: int) -> dict[str, Any]:
+        return {}

@@ -1,0 +1,102 @@
+"""A monitor's state on disk: one owner at a time, and writes at a pace that flash storage can bear."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import fewtab
+from fewtab.errors import InputError
+from fewtab.model.bundle import Model, open_bundle
+from fewtab.monitor.events import Record
+from fewtab.monitor.monitor import Monitor
+from fewtab.monitor.stored import plain_settings
+
+ROUTINE_SECONDS = 900.0  # between saves while nothing happens
+EVENT_SECONDS, BURST = 120.0, 20  # events are saved at once, but in the long run no more often than this
+
+
+class BusyError(InputError):
+    """Another process owns the state."""
+
+
+def beside(state: Path, suffix: str) -> Path:
+    state = state.resolve()
+    return state.with_name(f".{state.name}.{suffix}")
+
+
+@contextmanager
+def owning(state: Path) -> Iterator[None]:
+    """The system lets go of the lock when its process dies, so a crash leaves nothing to clean up."""
+    lock = beside(state, "lock")
+    busy = BusyError(
+        f"{state} is in use by another `fewtab watch`. Stop that one, or choose another --state."
+    )
+    with lock.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.path.samestat(lock.stat(), os.fstat(file.fileno())):  # it changed hands meanwhile
+                raise busy
+        except (BlockingIOError, FileNotFoundError):
+            raise busy from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+
+
+def load_monitor(state: Path, model: Model = None) -> Monitor:
+    saved = fewtab.load(state, model)
+    if not isinstance(saved, Monitor):
+        raise InputError(f"{state} holds a {type(saved).__name__}. Make a state with `fewtab fit --monitor`.")
+    return saved
+
+
+def open_monitor(state: Path | None, model: Model, settings: Mapping[str, Any]) -> Monitor:
+    """The state's monitor with these settings, or a new one. What it has learned with cannot change."""
+    if not (state and state.exists()):
+        open_bundle(model).require("detect")
+        return Monitor(model, **settings)
+    monitor = load_monitor(state, model)
+    before = plain_settings(monitor)
+    after = plain_settings(monitor.set_params(**settings))
+    for name in settings.keys() - {"learn"} if monitor.learned else ():
+        if before[name] != after[name]:
+            option = f"--{name.replace('_', '-')} ({before[name] or 'none'})"
+            raise InputError(
+                f"{state} learned with another {option}. Leave that option out, "
+                f"or first run `fewtab teach {state} --relearn`."
+            )
+    return monitor
+
+
+class Progress:
+    """How far the service has got. It is attached to the monitor, so that one write saves both."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.bookmark: dict[str, Any] = monitor.attached.setdefault("bookmark", {})  # in a growing file
+        self.outbox: list[Record] = monitor.attached.setdefault("unsent", [])  # events yet to be published
+
+
+class SavePace:
+    """Says when a save is due."""
+
+    def __init__(self) -> None:
+        self._saved = self._paid_until = time.monotonic()
+        self._changed = self._eventful = False
+
+    def note(self, eventful: bool) -> None:
+        self._changed, self._eventful = True, self._eventful or eventful
+
+    def due(self) -> bool:
+        now = time.monotonic()
+        if self._eventful and self._paid_until < now + BURST * EVENT_SECONDS:
+            self._paid_until = max(self._paid_until, now) + EVENT_SECONDS
+        elif not self._changed or now < self._saved + ROUTINE_SECONDS:
+            return False
+        self._saved, self._changed, self._eventful = now, False, False
+        return True
