@@ -1,1 +1,1 @@
-"""The detector's accuracy, false alarms, speed and gain from fleet training. See docs/anomalies.md."""
+"""The detector's accuracy, false alarms, speed and gain from a fleet. See docs/benchmarks/detector.md."""

@@ -1,1 +1,1 @@
-"""The experiments of Iwata and Kumagai (2020). See docs/paper.md."""
+"""The experiments of Iwata and Kumagai (2020). See docs/benchmarks/paper.md."""

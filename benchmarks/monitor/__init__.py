@@ -1,1 +1,1 @@
-"""Measurements of `Monitor`, behind the figures in docs/monitor.md."""
+"""Measurements of `Monitor`, behind the figures in docs/benchmarks/monitor.md."""

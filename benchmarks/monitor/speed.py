@@ -20,7 +20,7 @@ from benchmarks.monitor.machine import readings
 from fewtab import Monitor
 from fewtab.arrays import Floats
 
-LEARN, ROWS, REPEATS = 400, 200, 5
+LEARN, ROWS, REPEATS = 400, 2000, 3  # a pass is long enough to include learning on
 
 
 def microseconds(step: Callable[[Any], object], rows: Sequence[Any]) -> float:
@@ -48,7 +48,7 @@ def compare(title: str, sensors: int, curved: bool = False, shift: float = 0.0, 
     fit = time.process_time() - start
     ours, theirs = (
         microseconds(monitor.update, rows[LEARN:]),
-        microseconds(neighbours(x[:LEARN]), list(x[LEARN:])),
+        microseconds(neighbours(x[:LEARN]), list(x[LEARN : LEARN + 200])),
     )
     print(f"{title:<32}{ours:>10.0f}{theirs:>18.0f}{theirs / ours:>8.1f}x{fit * 1e3:>10.0f}")
 
@@ -68,6 +68,7 @@ def replay(rows: int = 30_000) -> float:
 def main() -> None:
     Monitor().fit(readings(20, 2, np.random.default_rng(0)))  # loads the model
     print(f"{'':<32}{'update, us':>10}{'scikit-learn, us':>18}{'ratio':>9}{'fit, ms':>10}")
+    compare("1 sensor", 1)
     compare("8 sensors", 8)
     compare("8 sensors, as a dict", 8, named=True)
     compare("8 sensors, in alarm", 8, shift=5)

@@ -12,6 +12,7 @@ import click
 import numpy as np
 import pandas as pd
 
+from benchmarks.monitor.switched_off import network_off
 from fewtab import Monitor
 from fewtab.arrays import Bools, Floats
 
@@ -59,6 +60,10 @@ def tennessee_eastman(folder: Path) -> None:
 def main(folder: Path) -> None:
     skab(folder / "skab")
     tennessee_eastman(folder / "tep")
+    print("With the network switched off:")
+    with network_off():
+        skab(folder / "skab")
+        tennessee_eastman(folder / "tep")
 
 
 if __name__ == "__main__":

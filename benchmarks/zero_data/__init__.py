@@ -1,1 +1,1 @@
-"""The experiments of Larochelle, Erhan and Bengio (2007), on public stand-ins. See docs/zero-shot.md."""
+"""The experiments of Larochelle, Erhan and Bengio (2007), on stand-ins. See docs/benchmarks/zero-shot.md."""

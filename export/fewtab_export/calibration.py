@@ -9,9 +9,8 @@ from numpy.random import Generator
 from fewtab.arrays import Floats
 from fewtab.detector.p_values import LEAST_ROWS, Calibration, PValues, held_out_evidence
 from fewtab.detector.score import Evidence, Scorer
+from fewtab.detector.subsets import drift, evenly_spaced
 from fewtab.model.bundle import Bundle
-from fewtab.sensors.blocks import drift
-from fewtab.sensors.sampling import evenly_spaced
 from fewtab_export.calibration_logs import generate_log
 from fewtab_train.generator import generate_table
 

@@ -26,7 +26,11 @@ def export(run: str, output: Path) -> None:
 
     checkpoint = load_checkpoint(find_checkpoint(run))
     check_destination(output)
-    if checkpoint["about"]["architecture"] in ARCHITECTURES:
+    if checkpoint["about"]["architecture"] == "monitor":
+        from fewtab_export.monitor import export_monitor
+
+        export_monitor(checkpoint, output)
+    elif checkpoint["about"]["architecture"] in ARCHITECTURES:
         tell(f"Exporting the weights of step {checkpoint['step']:,}. This may take a minute.")
         export_few_shot(checkpoint, output)
     else:

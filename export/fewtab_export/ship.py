@@ -16,9 +16,11 @@ from fewtab.model.task import ClassificationTask, RegressionTask
 from fewtab_export.bundles import replace_files
 from fewtab_export.examples import Sizes, random_task
 from fewtab_export.few_shot import export_few_shot
+from fewtab_export.monitor import export_monitor, random_machine, steps
 from fewtab_train.checkpoint import BEST, find_checkpoint, load_checkpoint
 from fewtab_train.networks import trained_network
 from fewtab_train.networks.base import Network
+from fewtab_train.networks.monitor import MonitorNetwork
 from fewtab_train.recorder import RECIPE
 from fewtab_train.settings import recipe_text
 
@@ -41,12 +43,17 @@ def install(path: Path, folder: Path) -> None:
         weights = path.read_bytes()  # once: a run that is still training replaces the file
         (staged / BEST).write_bytes(weights)
         checkpoint = load_checkpoint(staged / BEST)
-        export_few_shot(checkpoint, staged / "bundle")
+        is_monitor, network = checkpoint["about"]["architecture"] == "monitor", trained_network(checkpoint)
+        (export_monitor if is_monitor else export_few_shot)(checkpoint, staged / "bundle")
         files = {file.name: file.read_bytes() for file in (staged / "bundle").iterdir()}
-        reference = {
-            "graphs": [_pytorch_case(trained_network(checkpoint), sizes) for sizes in REFERENCE_SIZES],
-            "tasks": _runtime_case(open_bundle(staged / "bundle")),
-        }
+        reference = (
+            _stream_case(network)
+            if is_monitor
+            else {
+                "graphs": [_pytorch_case(network, sizes) for sizes in REFERENCE_SIZES],
+                "tasks": _runtime_case(open_bundle(staged / "bundle")),
+            }
+        )
     texts = {RECIPE: recipe_text(checkpoint["about"]), REFERENCE: json.dumps(reference) + "\n"}
     replace_files(folder, {**files, BEST: weights, **{name: text.encode() for name, text in texts.items()}})
 
@@ -74,6 +81,18 @@ def _runtime_case(bundle: Bundle) -> dict[str, Any]:
         "probabilities": ClassificationTask(bundle, x, codes, 3).probabilities(q),
     }
     arrays = {"x": x, "y": y, "codes": codes, "q": q, **answers}
+    return _with_nulls(arrays)
+
+
+def _stream_case(network: MonitorNetwork) -> dict[str, Any]:
+    """A healthy stretch and later readings in raw units, and what PyTorch makes of each reading."""
+    stretch, rows = random_machine(60, 4, 12)
+    outputs = [found for _, found in steps(network, stretch, rows)]
+    answers = {name: torch.stack([found[name] for found in outputs]).numpy() for name in outputs[0]}
+    return _with_nulls({"healthy": stretch.rows, "sensors": stretch.sensors, "readings": rows, **answers})
+
+
+def _with_nulls(arrays: dict[str, Any]) -> dict[str, Any]:
     return {name: np.where(np.isnan(array), np.array(None), array).tolist() for name, array in arrays.items()}
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathlib import Path
 
-NAMES = ("default", "paper")
+NAMES = ("default", "paper", "monitor")
 
 
 def folder(name: str) -> "Path":

@@ -8,13 +8,16 @@ from typing import Any
 
 import click
 
+from fewtab.cells import parse_number
 from fewtab.names import split_names
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+_FLAGS = {"limits": "limit"}  # of the settings that are spelled otherwise as options
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+_CONDITION = re.compile(r"(?P<name>.*?[^<>!= ]) *(?P<sign>[<>!=]?=|[<>]) *(?P<value>[^<>=]+)")
 
 
 def _codes(values: Sequence[str]) -> tuple[float | str, ...]:
@@ -84,7 +87,7 @@ def refuse(when: str, **values: object) -> None:
     """An option that would do nothing is an error, so that nobody believes it took effect."""
     for name, value in values.items():
         if _is_given(value):
-            raise click.UsageError(f"--{name.replace('_', '-')} does not apply {when}.")
+            raise click.UsageError(f"--{_FLAGS.get(name, name.replace('_', '-'))} does not apply {when}.")
 
 
 def _is_given(value: object) -> bool:
@@ -103,4 +106,55 @@ reading = gathered(
     dates=click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order within a date."),
     encoding=click.option("--encoding", metavar="NAME", help="The text encoding."),
     sheet=click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+
+def _conditions(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
+    conditions = {}
+    for value in values:
+        if not (found := _CONDITION.fullmatch(value.strip())):
+            raise click.BadParameter("Write it like fan=1 or 'power>20'.")
+        conditions[found["name"]] = ("" if found["sign"] in "==" else found["sign"]) + found["value"]
+    return conditions or None
+
+
+def _limits(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
+    limits = {}
+    for value in values:
+        name, _, span = value.rpartition("=")
+        ends = [end.strip() for end in span.split("..")]
+        numbers = [parse_number(end) if "," not in end else None for end in ends]
+        if not name or len(ends) != 2 or "..." in span or numbers.count(None) != ends.count(""):
+            raise click.BadParameter("Write it like oil=..85, flow=2.5.. or level=10..90.")
+        limits[name.strip()] = numbers
+    return limits or None
+
+
+POSITIVE = click.FloatRange(0, min_open=True)
+
+# Keyword arguments of `Monitor`.
+watching = gathered(
+    "watching",
+    only_when=click.option(
+        "--only-when",
+        multiple=True,
+        callback=_conditions,
+        metavar="CONDITION",
+        help="The machine is off, and not judged, unless this holds: fan=1 or 'power>20'.",
+    ),
+    limits=click.option(
+        "--limit",
+        "limits",
+        multiple=True,
+        callback=_limits,
+        metavar="COLUMN=LOW..HIGH",
+        help="A value outside these is always an alarm. Either end may be left out.",
+    ),
+    time=click.option("--time", metavar="COLUMN", help="The column with the time, where it is not plain."),
+    tolerance=click.option(
+        "--tolerance", type=POSITIVE, metavar="FACTOR", help="The score at which an alarm is raised [1]."
+    ),
+    drift_limit=click.option(
+        "--drift-limit", type=POSITIVE, metavar="SDS", help="Drift past this becomes an alarm [15]."
+    ),
 )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fewtab.detector.p_values import Calibration
+from fewtab.detector.subsets import drift
 from fewtab.model.bundle import open_bundle
-from fewtab.sensors.blocks import drift
 from fewtab_export import calibration
 from fewtab_export.calibration_logs import generate_log
 

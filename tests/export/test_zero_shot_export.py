@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import fewtab
 from fewtab.cli import main
 from fewtab.errors import InputError
-from fewtab.zero_shot.units import Units
+from fewtab.zero_shot.scorer import Units
 from fewtab_train.checkpoint import load_checkpoint
 from fewtab_train.zero_data.metrics import auroc, pair_error, unexplained
 from fewtab_train.zero_data.model import Model

@@ -46,7 +46,7 @@ GRAPH = {module: imports(path) for module, path in MODULES.items()}
 
 def test_imports_point_down():
     pairs = {(module.split(".")[1], other.split(".")[1]) for module in GRAPH for other in GRAPH[module]}
-    assert {(a, b) for a, b in pairs if a != b and DEPTH[a] >= DEPTH[b]} <= {("monitor", "detector")}
+    assert {(a, b) for a, b in pairs if a != b and DEPTH[a] >= DEPTH[b]} == set()
 
 
 def test_there_is_no_cycle():

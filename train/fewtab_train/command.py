@@ -37,7 +37,7 @@ def _assignments(
 @click.option(
     "--architecture",
     metavar="NAME",
-    help="kernel (default) or paper. Zero-shot: nonlinear, lingen, lindisc-1-vs-all or lindisc-0-1.",
+    help="kernel (default), paper or monitor. Zero-shot: nonlinear, lingen, lindisc-1-vs-all or lindisc-0-1.",
 )
 @click.option("--steps", type=click.IntRange(1), help="How many batches to train on.")
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Decides the first weights and every episode.")
@@ -68,7 +68,7 @@ def train(run: Path, device: str, **given: Any) -> None:
     """
     with needs_extra("train", "fewtab train"):
         from fewtab_train.ranks import joined, tell_once
-        from fewtab_train.runs import few_shot_run, zero_data_run
+        from fewtab_train.runs import network_run, zero_data_run
 
     named = {"architecture": given["architecture"]} | {f"schedule.{n}": given[n] for n in ("steps", "seed")}
     overrides = given["changes"] | {key: value for key, value in named.items() if value is not None}
@@ -77,5 +77,5 @@ def train(run: Path, device: str, **given: Any) -> None:
         if given["descriptions"]:
             zero_data_run(given, settings, run)
         else:
-            few_shot_run(given, settings, run, chosen)
+            network_run(given, settings, run, chosen)
         tell_once(f"Next: fewtab export {run} -o BUNDLE")

@@ -1,6 +1,7 @@
 """Each step's batch, which depends only on the seed, the step and the rank."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,10 +28,21 @@ class Feed(Dataset[tuple[Any, int]]):
         for batch, dropout_seed in loader:
             if device.type == "cuda":
                 torch.cuda.manual_seed(dropout_seed)
-                yield batch.to(device)
+                yield [part.to(device) for part in batch] if isinstance(batch, list) else batch.to(device)
             else:
                 torch.default_generator.manual_seed(dropout_seed)
                 yield batch
+
+    def revisited(
+        self, steps: range, ages: Sequence[int], device: torch.device, workers: int
+    ) -> Iterator[list[Any]]:
+        """Yield for each step its own draw, which is a list, joined with those of `ages` steps before."""
+        drawn = range(max(steps.start - max(ages), 0), steps.stop)
+        recent = deque[list[Any]](maxlen=max(ages) + 1)
+        for step, draw in zip(drawn, self.batches(drawn, device, workers), strict=True):
+            recent.appendleft(draw)
+            if step in steps:
+                yield [part for age in ages if age < len(recent) for part in recent[age]]
 
 
 def _unchanged(item: Any) -> Any:

@@ -39,7 +39,8 @@ class Learner:
         """Take one step, or skip it if the loss or the gradient is not finite."""
         for weight in self.weights:
             weight.grad = None
-        loss = self.objective(batch)
+        with torch.autocast(self.weights[0].device.type, torch.bfloat16, self.schedule.bfloat16):
+            loss = self.objective(batch)
         loss.backward(torch.where(loss.isfinite(), 1.0, math.nan))  # a NaN gradient reaches every rank
         if nn.utils.clip_grad_norm_(self.weights, self.schedule.clip or math.inf, foreach=True).isfinite():
             self._update()

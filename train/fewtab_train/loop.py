@@ -1,7 +1,7 @@
 """The training loop, which every network shares."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -26,11 +26,13 @@ def fit(
     schedule: Schedule,
     run: Path | None = None,
     about: Mapping[str, Any] | None = None,
+    revisits: Sequence[int] = (),
 ) -> History:
     """Minimise `network.loss(draw(rng))`, and leave the network in eval mode with its best weights.
 
     Training happens on the network's device; on a GPU a batch must have `.to(device)`. With a `run` folder
     it shows progress, writes checkpoints that carry the plain data `about`, and resumes exactly from them.
+    With `revisits`, a draw is a list, and a batch joins the draws of so many steps before.
     """
     learner = Learner(network, schedule)
     about = {**(about or {}), "schedule": asdict(schedule)}
@@ -38,7 +40,7 @@ def fit(
         learner.restore(state)
     else:
         learner.assess(validate)
-    steps = _steps(learner, draw, validate)
+    steps = _steps(learner, Feed(draw, schedule.seed, rank()), validate, revisits)
     if run and rank() == 0:
         Recorder(run, about, learner).follow(steps)
     else:
@@ -49,11 +51,14 @@ def fit(
     return learner.history
 
 
-def _steps(learner: Learner, draw: Draw, validate: Validate) -> Iterator[None]:
+def _steps(learner: Learner, feed: Feed, validate: Validate, revisits: Sequence[int]) -> Iterator[None]:
     """Train to the end, pausing after each step."""
     schedule, device = learner.schedule, learner.weights[0].device
     workers = min(GPU_WORKERS, os.cpu_count() or 1) if device.type == "cuda" else 0
-    batches = Feed(draw, schedule.seed, rank()).batches(range(learner.step, schedule.steps), device, workers)
+    steps = range(learner.step, schedule.steps)
+    batches = (
+        feed.revisited(steps, revisits, device, workers) if revisits else feed.batches(steps, device, workers)
+    )
     while not learner.finished:
         learner.learn(next(batches))
         if learner.step % schedule.validate_every == 0 or learner.step == schedule.steps:

@@ -1,4 +1,4 @@
-"""From the options of `fewtab train` to one of its two kinds of run."""
+"""From the options of `fewtab train` to one of its kinds of run."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,26 +8,29 @@ import torch
 
 from fewtab.errors import InputError
 from fewtab_train.checkpoint import find_checkpoint, load_checkpoint
-from fewtab_train.few_shot import train_few_shot
 from fewtab_train.history import History
 from fewtab_train.ranks import from_first_rank, tell_once
 from fewtab_train.recipe import build_recipe
 from fewtab_train.settings import Settings
 from fewtab_train.sources import GENERATED, Sources
 from fewtab_train.sources.selection import Selection
+from fewtab_train.training import train_network
 
 Given = Mapping[str, Any]
 
 
-def few_shot_run(given: Given, settings: Settings, run: Path, device: torch.device) -> None:
+def network_run(given: Given, settings: Settings, run: Path, device: torch.device) -> None:
     if given["label"] and given["target"]:
         raise InputError("Give --label, to train on a fleet's healthy rows, or --target, but not both.")
     start = load_checkpoint(find_checkpoint(given["start"])) if given["start"] else None
     recipe = build_recipe(settings, start, fleet=given["label"] is not None)
-    selection = Selection(given["target"], given["label"], **given["choices"])
+    monitor = recipe.architecture == "monitor"
+    if monitor and given["target"]:
+        raise InputError("--target does not apply to a monitor. --label names a column that marks faults.")
+    selection = Selection(given["target"], given["label"], **given["choices"], whole_logs=monitor)
     sources = Sources(selection, *(given[name] for name in ("reading", "holdout", "families", "timeout")))
     tables = from_first_rank(lambda: sources.read(given["sources"]))
-    tell_once(_outcome(train_few_shot(tables, GENERATED in given["sources"], recipe, start, run, device)))
+    tell_once(_outcome(train_network(tables, GENERATED in given["sources"], recipe, start, run, device)))
 
 
 def zero_data_run(given: Given, settings: Settings, run: Path) -> None:

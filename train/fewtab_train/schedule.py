@@ -20,6 +20,7 @@ class Schedule:
     validate_every: int = 500
     patience: int = 0  # stop after so many validations without a new best; 0 never stops early
     seed: int = 0
+    bfloat16: bool = False  # multiply in half precision, which is faster on a processor made for it
 
     def __post_init__(self) -> None:
         if self.optimiser not in OPTIMISERS:

@@ -13,15 +13,19 @@ from fewtab_train.table import Table
 ENOUGH_HELD_ROWS = 40
 
 
-def split_tables(tables: Sequence[Table], share: float) -> tuple[list[Table], list[Table]]:
+def split_families(tables: Sequence[Table], share: float) -> tuple[list[Table], list[Table]]:
     """Training and validation tables, by whole families. A lone family gives some of its rows."""
     families = sorted({t.family for t in tables}, key=lambda name: hashlib.sha256(name.encode()).digest())
     if len(families) == 1:
         training, held_out = map(list, zip(*map(_split_rows, tables), strict=True))
-    else:
-        held = set(families[: min(max(round(share * len(families)), 1), len(families) - 1)])
-        training = [table for table in tables if table.family not in held]
-        held_out = [table for table in tables if table.family in held]
+        return training, held_out
+    held = set(families[: min(max(round(share * len(families)), 1), len(families) - 1)])
+    return [t for t in tables if t.family not in held], [t for t in tables if t.family in held]
+
+
+def split_tables(tables: Sequence[Table], share: float) -> tuple[list[Table], list[Table]]:
+    """The same, where each side must have something to predict."""
+    training, held_out = split_families(tables, share)
     for part, purpose in ((training, "train"), (held_out, "validate")):
         if part and not any(map(_has_a_response, part)):
             raise InputError(
@@ -35,7 +39,11 @@ def _split_rows(table: Table) -> tuple[Table, Table]:
     """Hold out a quarter of the rows, or up to half of a short table's."""
     values = table.values if table.ordered else np.random.default_rng(0).permutation(table.values)
     cut = len(values) - max(len(values) // 4, min(len(values) // 2, ENOUGH_HELD_ROWS))
-    return replace(table, values=values[:cut]), replace(table, values=values[cut:])
+    first, last = (
+        replace(table, values=values[part], faulty=None if table.faulty is None else table.faulty[part])
+        for part in (slice(cut), slice(cut, None))
+    )
+    return first, last
 
 
 def _has_a_response(table: Table) -> bool:

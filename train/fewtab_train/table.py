@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fewtab.arrays import Floats
+from fewtab.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,4 @@ class Table:
     ordered: bool = False  # rows are in time order, as in a machine's log
     digest: str = ""  # identifies the source file's content; empty for a generated table
     generated: bool = False
+    faulty: Bools | None = None  # which rows are labelled as faults, in a log that keeps them

@@ -28,7 +28,7 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
     return tuple(click.IntRange(2)(value, option, context) for value in split_names(values))
 
 
-@click.command(short_help="Measure the error against the number of labelled rows, or compare detectors.")
+@click.command(short_help="Measure the error against the number of labelled rows, or compare models.")
 @click.argument("tables", nargs=-1, required=True)
 @options.target
 @options.task
@@ -38,11 +38,12 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
     multiple=True,
     callback=_sizes,
     metavar="COUNTS",
-    help=f"Numbers of rows to learn from.  [default: {listed(SIZES)}; with --detect, one number: 80]",
+    help=f"Numbers of rows to learn from.  [default: {listed(SIZES)}; --detect: 80; --monitor: 400]",
 )
 @click.option("--splits", type=click.IntRange(1), metavar="N", help=f"Random splits.  [default: {SPLITS}]")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Chooses the splits.  [default: 0]")
 @click.option("--detect", is_flag=True, help="Compare anomaly detectors on labelled logs in time order.")
+@click.option("--monitor", is_flag=True, help="Compare monitors on logs in time order.")
 @options.label
 @options.context
 @options.false_alarm_rate
@@ -59,6 +60,7 @@ def evaluate(
     splits: int | None,
     seed: int | None,
     detect: bool,
+    monitor: bool,
     label: str | None,
     context: tuple[str, ...],
     false_alarm_rate: float | None,
@@ -70,24 +72,30 @@ def evaluate(
 ) -> None:
     """Show how many labelled rows your TABLES need: the error at each number, beside the usual baselines.
 
-    With --detect, each table is one machine's log, and the models are compared as anomaly detectors.
+    With --detect or --monitor, each table is one machine's log, and the models are compared on them.
 
     \b
     fewtab evaluate history.csv --target viscosity --plot curve.png
     fewtab evaluate --detect --model default --model fleet logs/*.csv
+    fewtab evaluate --monitor --model monitor --model fleet --label fault logs/*.csv
     """
     check_output(plot, *tables)
     check_plot(plot)
     read = (read_table(path, choices.get("missing", ()), defer=True, **reading) for path in tables)
-    if detect:
-        from fewtab.cli.evaluate_detectors import compare_detectors
+    if detect or monitor:
+        from fewtab.cli.comparisons import show_detectors, show_monitors
 
-        options.refuse("with --detect", target=targets, task=task, splits=splits, seed=seed)
+        flag = "--monitor" if monitor else "--detect"
+        options.refuse(f"with {flag}", target=targets, task=task, splits=splits, seed=seed)
         if len(sizes) > 1:
-            raise click.UsageError("With --detect, --rows takes one number.")
+            raise click.UsageError(f"With {flag}, --rows takes one number.")
         given = {"rows": sizes and sizes[0], "context": context, "false_alarm_rate": false_alarm_rate}
         settings = choices | {name: value for name, value in given.items() if value}
-        compare_detectors(models or ("default",), read, label, settings, as_json, plot)
+        if monitor:
+            options.refuse("with --monitor", detect=detect, false_alarm_rate=false_alarm_rate, plot=plot)
+            show_monitors(models or ("monitor",), read, label, settings, as_json)
+        else:
+            show_detectors(models or ("default",), read, label, settings, as_json, plot)
         return
     options.refuse("without --detect", label=label, context=context, false_alarm_rate=false_alarm_rate)
     if not targets:

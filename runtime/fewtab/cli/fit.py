@@ -9,7 +9,6 @@ import click
 import fewtab
 from fewtab import options
 from fewtab.cli.fit_report import Findings, report_detector, report_monitor, report_predictor
-from fewtab.cli.watch_options import monitor_options
 from fewtab.cli.writers import write_record
 from fewtab.console import check_output, tell
 from fewtab.errors import InputError
@@ -36,7 +35,7 @@ from fewtab.storage import is_saved
 @click.option(
     "--monitor", is_flag=True, help="Prepare a state for `fewtab watch` from a history in time order."
 )
-@monitor_options
+@options.watching
 @options.model
 @options.choices
 @click.option("--json", "as_json", is_flag=True, help="Also write the report to standard output, as JSON.")

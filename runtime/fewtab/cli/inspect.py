@@ -13,7 +13,7 @@ import fewtab_models
 from fewtab import options
 from fewtab.arrays import Array
 from fewtab.cli.writers import write_record
-from fewtab.console import listed, write
+from fewtab.console import check_output, listed, write
 from fewtab.errors import InputError
 from fewtab.reading import Columns, Options, read_table
 from fewtab.schema import Choices, Column, Support
@@ -30,14 +30,26 @@ SHOWN_VALUES, SHOWN_LETTERS = 4, 24
 @options.model
 @options.choices
 @click.option("--json", "as_json", is_flag=True, help="Write JSON instead of text.")
+@options.plot
 @options.reading
-def inspect(file: str, model: str | None, choices: dict[str, Any], as_json: bool, reading: Options) -> None:
+def inspect(
+    file: str, model: str | None, choices: dict[str, Any], as_json: bool, plot: Path | None, reading: Options
+) -> None:
     """Show how FILE is read, or what it holds.
 
-    FILE is a table, a saved task, a monitor's state, a bundle's folder or a shipped model's name.
+    FILE is a table, a saved task, a monitor's state, a bundle's folder or a shipped model's name. For a
+    monitor, --plot draws how far each sensor has been from its expected value.
     """
-    if file != "-" and is_saved(file):
-        facts = _describe_saved(fewtab.load(file, model))
+    check_output(plot, file)
+    saved = fewtab.load(file, model) if file != "-" and is_saved(file) else None
+    if plot:
+        from fewtab.plotting.monitoring import draw_trend
+
+        if not isinstance(saved, fewtab.Monitor):
+            raise click.UsageError("--plot draws the trend in a monitor's state, and FILE is not one.")
+        draw_trend(plot, saved)
+    if saved:
+        facts = _describe_saved(saved)
     elif Path(file).is_dir() or (file in fewtab_models.NAMES and not Path(file).exists()):
         facts = _describe_bundle(file)
     else:
@@ -45,6 +57,7 @@ def inspect(file: str, model: str | None, choices: dict[str, Any], as_json: bool
     if as_json:
         write_record(facts)
     else:
+        facts |= {"events": list(map(_briefly, facts["events"]))} if "events" in facts else {}
         write("\n".join([*outline(facts), ""]))
 
 
@@ -82,6 +95,16 @@ def _describe_saved(task: Any) -> Facts:
         "targets": [{"name": name, **_contents(cells)} for name, cells in responses],
         "columns": [{"name": column.name, **_use(column), **_contents(cells)} for column, cells in columns],
     }
+
+
+def _briefly(event: Facts) -> Facts:
+    """An event that fits on a line: of its details, only the worst sensor's."""
+    worst = {key: value for key, value in next(iter(event.get("details", ())), {}).items() if key != "name"}
+    worst = {
+        key: float(f"{value:.5g}") if isinstance(value, float) and key != "since" else value
+        for key, value in worst.items()
+    }
+    return {key: value for key, value in event.items() if key not in ("details", "score")} | worst
 
 
 def _describe_bundle(model: str) -> Facts:

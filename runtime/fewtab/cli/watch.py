@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from fewtab import options
-from fewtab.cli.watch_options import monitor_options, seconds
+
+
+def seconds(_context: click.Context, _option: click.Parameter, value: str | None) -> float | None:
+    """A span such as 10m. A bare number is seconds."""
+    from fewtab.monitor.clock import span_seconds
+
+    return None if value is None else span_seconds(f"{value}s" if value[-1:].isdigit() else value)
+
 
 mqtt = options.gathered(
     "mqtt",
@@ -52,7 +59,7 @@ mqtt = options.gathered(
 @options.label
 @options.plot
 @options.context
-@monitor_options
+@options.watching
 @mqtt
 @options.model
 @options.choices

@@ -19,11 +19,10 @@ from fewtab.service.feeder import needs_number
 from fewtab.service.mqtt.broker import is_broker
 from fewtab.service.mqtt.links import Links
 from fewtab.service.mqtt.publisher import Publisher
+from fewtab.service.replay import Tally, Trace
 from fewtab.service.session import Session
 from fewtab.service.state_file import Progress, open_monitor, owning
 from fewtab.service.streams import GrowingFile, Source, Stream
-from fewtab.service.tally import Tally
-from fewtab.service.trace import Trace
 
 
 @dataclass
@@ -66,9 +65,9 @@ class Watch:
         if self.label:
             write_record(tally.totals())
         if self.plot:
-            from fewtab.plotting.monitoring import plot_watch
+            from fewtab.plotting.monitoring import draw_watch
 
-            plot_watch(self.plot, trace)
+            draw_watch(self.plot, trace)
 
     def _check(self) -> None:
         if not (self.state or self.dry_run):
@@ -119,7 +118,7 @@ def learned_in_words(learned: Record) -> str:
     parts = {
         "Sensors": learned["sensors"],
         "Context": learned["context"],
-        "Constant, so that any move is an alarm": learned["constant"],
+        "Constant": learned["constant"],
         "Left out": learned["left_out"],
     }
     lists = "".join(f" {title}: {listed(names)}." for title, names in parts.items() if names)
@@ -132,4 +131,7 @@ def _farewell(session: Session) -> str:
     state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
     waiting = len(session.progress.outbox)
     unsent = f" The state keeps {counted(waiting, 'event')} for the broker." if waiting else ""
-    return f"Read {counted(session.readings, 'reading')}{skipped}. State: {state}.{unsent}"
+    judged = sum(session.states[name] for name in ("normal", "drift", "alarm"))
+    alarm, drift = (session.states[name] / max(judged, 1) for name in ("alarm", "drift"))
+    shares = f" Of those judged, {alarm:.1%} were in alarm and {drift:.1%} in drift." if judged else ""
+    return f"Read {counted(session.readings, 'reading')}{skipped}.{shares} State: {state}.{unsent}"

@@ -1,7 +1,4 @@
-"""Tables on standard output, as CSV or JSON Lines.
-
-Each column becomes a matrix of bytes, padded with zeros. Side by side, less the zeros, they are the lines.
-"""
+"""Tables on standard output, as CSV or JSON Lines."""
 
 import json
 import math
@@ -38,11 +35,12 @@ class Texts(NamedTuple):
 
 Output = Figures | Texts
 
-BLOCK_BYTES = 1 << 22  # so that one long cell does not pad a whole chunk
-# A spreadsheet runs a cell that starts with one of these, unless it is a signed number or only dashes.
-_FORMULA_STARTS = np.frombuffer(b"=+-@\t\r", np.uint8)
-_HARMLESS = re.compile(rb"[-+](?:[.,]?\d[\d., ']*(?:e[-+]?\d+|%)?|-*|inf|infinity|nan)", re.IGNORECASE)
-_JSON_LITERALS = re.compile(rb"(?:(?:-?(?:[1-9]\d*+|0)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null)\0++)*+")
+# A spreadsheet runs a cell that starts like this, unless it is a signed number or only dashes.
+_FORMULA = re.compile(
+    rb"\0(?:[=@\t\r]|[-+](?!(?:[.,]?\d[\d., ']*+(?:e[-+]?\d+|%)?|-*|inf|infinity|nan)\0))", re.IGNORECASE
+)
+_NEEDS_QUOTES = re.compile(rb'[,"\n\r]')
+_JSON_LITERALS = re.compile(rb"(?:(?:-?(?:[1-9]\d*+|0)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null)\0)*+")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -54,43 +52,30 @@ class TableWriter:
         self._header: list[str] = []
 
     def write(self, columns: Mapping[str, Output]) -> None:
-        if not self._as_json:
+        cells = [self._spelled(column) for column in columns.values()]
+        if self._as_json:
+            keys = (_json_string(name).replace("%", "%%") + ": %s" for name in columns)
+            line = ("{" + ", ".join(keys) + "}\n").encode()
+            write(b"".join([line % row for row in zip(*cells, strict=True)]))
+        else:
             self._write_header(list(columns))
-        parts = list(columns.values())
-        step = max(1, BLOCK_BYTES // sum(map(_width, parts)))
-        for start in range(0, len(parts[0].values), step):
-            write(
-                self._lines(list(columns), [self._block(part, slice(start, start + step)) for part in parts])
-            )
+            write(b"\n".join([*map(b",".join, zip(*cells, strict=True)), b""]))
 
     def _write_header(self, names: list[str]) -> None:
         if not self._header:
             self._header = names
-            write(b",".join(_csv_cells(Texts.of(names).values.astype("S")).tolist()) + b"\n")
+            write(b",".join(_csv_cells(Texts.of(names).values.tolist())) + b"\n")
         elif names != self._header:
             late = listed(name for name in names if name not in self._header)
             raise InputError(f"The query gains {late} too late for the CSV header. Pass --json to keep all.")
 
-    def _block(self, part: Output, rows: slice) -> Array:
-        if isinstance(part, Texts):
-            cells = part.values[rows].astype("S")
-            return byte_rows(_json_cells(cells, part.is_text) if self._as_json else _csv_cells(cells))
-        values = np.asarray(part.values[rows], np.float64)
-        if self._as_json:
-            return spell(np.where(np.isfinite(values), values, np.nan), part.digits, b"null")
-        return spell(values, part.digits, b"")
-
-    def _lines(self, names: list[str], blocks: list[Array]) -> bytes:
-        if self._as_json:
-            joints = [
-                *(f"{', ' if at else '{'}{_json_string(name)}: " for at, name in enumerate(names)),
-                "}\n",
-            ]
-        else:
-            joints = ["", *"," * (len(names) - 1), "\n"]
-        gaps = [np.tile(np.frombuffer(joint.encode(), np.uint8), (len(blocks[0]), 1)) for joint in joints]
-        pieces = [piece for pair in zip(gaps, blocks, strict=False) for piece in pair]
-        return np.hstack([*pieces, gaps[-1]]).tobytes().translate(None, b"\0")
+    def _spelled(self, column: Output) -> list[bytes]:
+        if isinstance(column, Texts):
+            cells = column.values.tolist()
+            return _json_cells(cells, column.is_text) if self._as_json else _csv_cells(cells)
+        values = np.where(np.isinf(column.values), np.nan, column.values) if self._as_json else column.values
+        text = (b"%%.%dg," % column.digits * len(values)) % tuple(values.tolist())
+        return text.replace(b"nan", b"null" if self._as_json else b"").split(b",")[:-1]
 
 
 def write_rows(rows: Iterable[Mapping[str, Any]], as_json: bool) -> None:
@@ -124,49 +109,26 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _width(part: Output) -> int:
-    if isinstance(part, Figures):
-        return 2 * part.digits
-    cells = part.values
-    return 1 + (max(map(len, cells.tolist()), default=0) if cells.dtype == object else cells.itemsize)
+def _csv_cells(cells: list[bytes]) -> list[bytes]:
+    everything = b"\0" + b"\0".join(cells) + b"\0"
+    if _FORMULA.search(everything):
+        cells = [b"'" + cell if _FORMULA.match(b"\0%s\0" % cell) else cell for cell in cells]
+    if any(mark in everything for mark in b',"\n\r'):
+        cells = [
+            b'"%s"' % cell.replace(b'"', b'""') if _NEEDS_QUOTES.search(cell) else cell for cell in cells
+        ]
+    return cells
 
 
-def _csv_cells(cells: Array) -> Array:
-    risky = np.isin(byte_rows(cells)[:, 0], _FORMULA_STARTS)
-    risky[risky] = np.strings.rstrip(cells[risky], b"0123456789.,") != b"-"  # spares most numbers the pattern
-    risky[risky] = [not _HARMLESS.fullmatch(cell) for cell in cells[risky].tolist()]
-    if risky.any():
-        cells = np.where(risky, b"'" + cells, cells)
-    everything = cells.tobytes()
-    found = [np.strings.find(cells, mark) >= 0 for mark in (b",", b'"', b"\n", b"\r") if mark in everything]
-    if not found:
-        return cells
-    doubled = np.strings.replace(cells, b'"', b'""') if b'"' in everything else cells
-    return np.where(np.any(found, 0), b'"' + doubled + b'"', cells)
-
-
-def _json_cells(cells: Array, is_text: bool) -> Array:
+def _json_cells(cells: list[bytes], is_text: bool) -> list[bytes]:
     """Among numbers, what JSON can hold as written stays so: 1.50 is a number, and 007 a string."""
-    filled = np.where(cells == b"", b"null", cells)
-    if not is_text and _JSON_LITERALS.fullmatch(filled.astype(f"S{filled.itemsize + 1}").tobytes()):
-        return filled
-    texts = cells.tolist()
-    spelled = {text: _json_cell(text, is_text) for text in set(texts)}
-    return np.array(list(map(spelled.get, texts)), "S")
+    if not is_text and _JSON_LITERALS.fullmatch(b"\0".join([*cells, b""])):
+        return cells
+    spelled = {text: _json_cell(text, is_text) for text in set(cells)}
+    return [spelled[text] for text in cells]
 
 
 def _json_cell(text: bytes, is_text: bool) -> bytes:
     if not text or (not is_text and _JSON_LITERALS.fullmatch(text + b"\0")):
         return text or b"null"
     return _json_string(text.decode()).encode()
-
-
-def byte_rows(cells: Array) -> Array:
-    """Fixed-width bytes (M,) as a matrix (M, width), padded with zero bytes."""
-    return np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), cells.itemsize)
-
-
-def spell(values: Floats, digits: int, nan: bytes) -> Array:
-    """A row of bytes for each number, as %g writes it."""
-    text = (b"%%.%dg," % digits * len(values)) % tuple(values.tolist())
-    return byte_rows(np.array(text.replace(b"nan", nan).split(b",")[:-1], "S"))

@@ -7,17 +7,16 @@ import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.cells import Codes
-from fewtab.detector.attributes import Attributes
-from fewtab.detector.explanation import Explanation
+from fewtab.detector.attributes import Attributes, Explanation
 from fewtab.detector.p_values import LEAST_ROWS, Calibration, PValues, held_out_evidence
 from fewtab.detector.score import Evidence, Scorer
+from fewtab.detector.subsets import drift
 from fewtab.errors import InputError
 from fewtab.estimator import Estimator
 from fewtab.identity import Notice
 from fewtab.labels import read_labels
 from fewtab.model.bundle import Model
 from fewtab.schema import Chosen, Frame, Schema
-from fewtab.sensors.blocks import drift
 from fewtab.sensors.roles import is_faulty, sensor_mask, support_roles
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewtab.arrays import Bools, Floats
-from fewtab.sensors.sampling import representative_rows
+from fewtab.detector.subsets import representative_rows
 
 NEAR = 0.02  # mean squared offsets below this count alike
 _CLOSE = 0.1  # and so do mean absolute differences below this

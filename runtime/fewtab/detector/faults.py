@@ -5,9 +5,9 @@ import numpy as np
 from fewtab.arrays import Floats
 from fewtab.detector.distances import NEAR, Neighbours
 from fewtab.detector.healthy_rows import HealthyRows
+from fewtab.detector.subsets import representative_rows
 from fewtab.model.bundle import Bundle
 from fewtab.model.task import ClassificationTask
-from fewtab.sensors.sampling import representative_rows
 
 _MOST_HEALTHY, _MOST_FAULTY = 96, 64
 _NETWORK_WEIGHT, _NEARNESS_WEIGHT = 10.0, 3.0

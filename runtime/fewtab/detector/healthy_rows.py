@@ -4,7 +4,6 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats
 from fewtab.detector.distances import Neighbours, Ranges, SensorwiseNeighbours
-from fewtab.model import gaps
 from fewtab.scaling import Scale
 from fewtab.sensors.linear import LinearModel
 
@@ -19,11 +18,8 @@ class HealthyRows:
         self._scale = Scale(x)
         self._sensors, self._context = np.flatnonzero(sensors), np.flatnonzero(~sensors)
         self._learn_constants(x[:, sensors])
-        z, missing, ridge = self._scale.standardise(x), np.isnan(x), np.full(len(sensors), _RIDGE_ROWS)
-        if missing.any():
-            (z,), (unsure,) = gaps.fill(z[None], gaps.precision_of(z[None]))
-            ridge += unsure.sum(0) * self._scale.varies
-        self._linear, self._count = LinearModel(z, sensors, ridge / len(z)), len(z)
+        self._linear = LinearModel(self._scale.standardise(x), sensors, self._scale.varies, _RIDGE_ROWS)
+        z, missing, self._count = self._linear.rows, np.isnan(x), len(x)
         precision = self._linear.precision[np.ix_(sensors, sensors)]
         self.whitener = np.linalg.cholesky(precision).astype(np.float64)
         self._to_residuals = precision / np.sqrt(precision.diagonal())

@@ -8,9 +8,8 @@ import numpy as np
 
 from fewtab.arrays import Floats
 from fewtab.detector.score import Evidence, Scorer
+from fewtab.detector.subsets import evenly_spaced, held_out_blocks
 from fewtab.model.distribution import half_width, surprise
-from fewtab.sensors.blocks import held_out_blocks
-from fewtab.sensors.sampling import evenly_spaced
 
 _LEVELS = np.concatenate([np.arange(0, 10, 0.1), np.geomspace(10, 690, 40)])  # -log(rate)
 _ANCHOR = 2  # ranks are trusted up to the second highest value

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
+from fewtab.detector.subsets import representative_rows
 from fewtab.model.bundle import Bundle
 from fewtab.model.task import RegressionTask
 from fewtab.scaling import Scale
-from fewtab.sensors.sampling import representative_rows
 
 _CELLS, _LEAST_ROWS = 1024, 96  # the network sees about this many cells: its cost is cubic in the rows
 _WIDE = 64  # in a wider table, a sensor is predicted from its best partners alone

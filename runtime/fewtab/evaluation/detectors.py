@@ -8,13 +8,13 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.detector.detector import Detector
+from fewtab.detector.subsets import evenly_spaced
 from fewtab.errors import InputError
 from fewtab.identity import table_digest
 from fewtab.model.bundle import Bundle, Model, open_bundle
 from fewtab.names import Names, as_list, fold
 from fewtab.reading import Columns
 from fewtab.sensors.roles import is_faulty
-from fewtab.sensors.sampling import evenly_spaced
 
 STARTS = 3  # a detector is fitted at the start of a log, and at so many places in all
 _MOST_SCORED, _LEAST_SCORED = 400, 5  # later rows of each kind, healthy and faulty

@@ -65,6 +65,10 @@ class Clock:
         self.last, self.intervals = last, deque(intervals, INTERVALS)
 
     @property
+    def interval(self) -> float:
+        return sorted(self.intervals)[len(self.intervals) // 2] if self.intervals else 0.0
+
+    @property
     def patience(self) -> float | None:
         """The longest wait that is not a gap. One earlier gap does not stretch it."""
         if not self.intervals:

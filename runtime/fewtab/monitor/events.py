@@ -27,6 +27,8 @@ class Event:
     sensors: list[str] = field(default_factory=list)
     cause: str | None = None
     fault: str | None = None
+    details: list[Record] = field(default_factory=list)  # of the sensors, as last announced
+    score: float | None = None  # as last announced
     peak: float | None = None
     end_row: int | None = None
     end_time: float | None = None
@@ -72,13 +74,17 @@ class Journal:
         self._records[-1] |= details
 
     def announce(self, event: Event, what: str, **details: Any) -> None:
-        facts = {"sensors": list(event.sensors), "cause": event.cause, "fault": event.fault}
+        facts: Record = {"sensors": list(event.sensors), "cause": event.cause, "fault": event.fault}
+        if what != "cleared":
+            facts |= {"score": event.score, "details": list(event.details)}
         known = {name: value for name, value in facts.items() if value}
         place = {"row": self.rows, "time": stamp(self.time)}
         self._records.append({"event": what, "id": event.id, **place, **known, **details})
 
     def collect(self, state: str) -> list[Record]:
         """The records since the last call, each with the state that the machine is now in."""
+        if not self._records:
+            return []
         records, self._records = self._records, []
         return [record | {"state": state} for record in records]
 

@@ -1,27 +1,28 @@
 """From a table of a machine's past to what a monitor knows of it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from fewtab.arrays import Bools, Floats
+from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
 from fewtab.labels import read_labels
 from fewtab.model.bundle import Bundle
+from fewtab.monitor.certain import Absences, Limits
 from fewtab.monitor.clock import Clock, stamp
-from fewtab.monitor.events import Journal, Record
-from fewtab.monitor.habits import Habits
+from fewtab.monitor.events import Record
 from fewtab.monitor.intake import Gate, clock_column, seconds_of
 from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import read_amount
-from fewtab.monitor.mode import Setup
+from fewtab.monitor.mode import Mode
 from fewtab.monitor.modes import Modes
-from fewtab.monitor.rows import LEAST_ROWS, most_rows, thin, with_breaks, without_glitches
-from fewtab.names import as_list, fold
+from fewtab.monitor.rows import BLOCK, LEAST_ROWS, most_rows, thin, with_breaks, without_glitches
+from fewtab.monitor.trend import Trend
+from fewtab.names import Names, as_list, fold
 from fewtab.schema import (
     Choices,
     Column,
@@ -33,7 +34,7 @@ from fewtab.schema import (
     column_positions,
 )
 from fewtab.schema.responses import Responses
-from fewtab.sensors.roles import frame_roles, is_faulty, sensor_mask
+from fewtab.sensors.roles import frame_roles, is_faulty, is_status_word, sensor_mask
 
 MOST_SENSORS = 1000  # their relations take memory by the square of this
 
@@ -48,8 +49,7 @@ class Learned:
     rows: int
     span: Sequence[float | None]
     intervals: Sequence[float]
-    tolerance: float
-    drift_limit: float
+    roles: dict[str, str] = field(default_factory=dict)  # of the columns that were left out for theirs
 
     @cached_property
     def columns(self) -> list[str]:
@@ -57,8 +57,7 @@ class Learned:
 
     def summary(self, judge: Judge) -> Record:
         mode, names, owners = judge.modes.all[0], np.array(self.schema.names), self.schema.owners
-        is_sensor, varies = np.array(self.is_sensor), np.bincount(owners, mode.varies) > 0
-        curved = [judge.names[place % len(judge.names)] for curves in mode.curves for place in curves.places]
+        is_sensor, varies = np.array(self.is_sensor), np.bincount(owners, mode.baseline.stretch.varies) > 0
         return {
             "rows": self.rows,
             "from": stamp(self.span[0]),
@@ -66,19 +65,20 @@ class Learned:
             "sensors": names[is_sensor].tolist(),
             "context": names[~is_sensor].tolist(),
             "constant": names[is_sensor & ~varies].tolist(),
-            "curved": list(dict.fromkeys(curved)),
-            "left_out": self.schema.left_out | ({self.clock: "the time"} if self.clock else {}),
+            "rows_since": len(mode.added) * BLOCK,
+            "left_out": self.schema.left_out | self.roles | ({self.clock: "the time"} if self.clock else {}),
         }
 
 
 def learn_history(
     X: Any, y: Any, settings: Mapping[str, Any], times: Sequence[float | None] | None = None
-) -> tuple[Learned, Floats, Habits]:
+) -> tuple[Learned, Floats, Absences]:
     """Also gives the rows to keep. With `times`, X is what a `Learner` gathered while the machine ran."""
-    _check_limits(settings)
+    check_settings(settings)
     frame, gate = as_frame(X), Gate(settings["only_when"])
     clock = clock_column(frame, settings["time"])
-    support = Support.learn(X, _choices(frame, settings, [*gate.columns(frame), *as_list(clock)]))
+    check_limited(frame.names, frame.source, settings)
+    support, roles = _support(frame, settings, [*gate.columns(frame), *as_list(clock)])
     schema, is_sensor = support.schema, sensor_mask(support.schema, settings["context"], settings["use"])
     sensors = is_sensor[schema.owners]
     kept = gate.open_rows(frame) & ~_faulty(y, frame, schema) & ~np.isnan(support.x[:, sensors]).all(1)
@@ -94,23 +94,27 @@ def learn_history(
         int(kept.sum()),
         (times[first], times[last]),
         list(pace.intervals),
-        float(settings["tolerance"]),
-        float(settings["drift_limit"]),
+        roles,
     )
-    return learned, without_glitches(thin(rows, most_rows(len(sensors)))), Habits.learn(rows[:, sensors])
+    return learned, without_glitches(thin(rows, most_rows(len(sensors)))), Absences.learn(rows[:, sensors])
 
 
-def make_judge(bundle: Bundle, learned: Learned, rows: Floats, habits: Habits, journal: Journal) -> Judge:
-    bundle.require("detect")
-    schema = learned.schema
-    sensors = np.array(learned.is_sensor)[schema.owners]
-    modes = Modes(rows, Setup(bundle, ~sensors, learned.tolerance, learned.drift_limit))
-    return Judge(modes, habits, [schema.names[owner] for owner in schema.owners[sensors]], journal)
+def make_judge(
+    bundle: Bundle,
+    learned: Learned,
+    rows: Floats,
+    absences: Absences,
+    saved_mode: dict[str, Array] | None = None,
+    saved_trend: dict[str, Array] | None = None,
+) -> Judge:
+    sensors = np.array(learned.is_sensor)[learned.schema.owners]
+    modes = Modes(bundle, Mode(bundle, rows, sensors, saved_mode))
+    return Judge(modes, learned.schema, absences, Trend(int(sensors.sum()), saved_trend))
 
 
 def check_early(names: Sequence[str], settings: Mapping[str, Any]) -> None:
     """What a stream's first reading already shows to be wrong, so that days of learning are not wasted."""
-    _check_limits(settings)
+    check_settings(settings)
     read_amount(settings["learn"])
     named = {fold(name) for key in ("ignore", "context", "only_when") for name in as_list(settings[key])}
     columns = [Column(name, "number") for name in names if fold(name) not in named]
@@ -118,23 +122,41 @@ def check_early(names: Sequence[str], settings: Mapping[str, Any]) -> None:
         sensor_mask(Schema(columns, True, []), (), ())
 
 
-def _check_limits(settings: Mapping[str, Any]) -> None:
+def check_settings(settings: Mapping[str, Any]) -> None:
     for name in ("tolerance", "drift_limit"):
         if not isinstance(settings[name], Real) or not 0 < float(settings[name]) < np.inf:
             raise InputError(f"{name} is {settings[name]!r}. It must be a positive number.")
 
 
-def _choices(frame: Frame, settings: Mapping[str, Any], taken: list[int]) -> Choices:
-    """The user's choices, with context always in, and counters and the `taken` columns out."""
+def check_limited(names: Sequence[str], source: str, settings: Mapping[str, Any]) -> None:
+    for name in Limits(settings["limits"], ()).ends:
+        Names(names, source).position(name, "limits= (--limit) names")
+
+
+def _support(frame: Frame, settings: Mapping[str, Any], taken: list[int]) -> tuple[Support, dict[str, str]]:
+    """The user's choices, with context always in. Out are the `taken` columns and those with another role."""
 
     def positions(name: str) -> set[int]:
         return column_positions(settings[name], frame.names, frame.source, f"{name}= (--{name}) names")
 
-    use, context = positions("use"), positions("context")
-    left_out = positions("ignore") | ({*taken, *frame_roles(frame)} - use - context)
-    chosen = [frame.names[position] for position in use | context] if use else None
-    ignored = [frame.names[position] for position in left_out]
-    return Choices(chosen, ignored, settings["categorical"], settings["missing"], settings["real"])
+    def without(left_out: Iterable[int]) -> Support:
+        ignored = [frame.names[position] for position in positions("ignore") | ({*left_out} - wanted)]
+        return Support.learn(frame, Choices(chosen, ignored, *(settings[key] for key in Choices._fields[2:])))
+
+    wanted = positions("use") | positions("context")
+    chosen = [frame.names[position] for position in wanted] if positions("use") else None
+    roles: dict[int, str] = {at: f"a {role}" for at, role in frame_roles(frame).items() if at not in wanted}
+    support, free = without([*taken, *roles]), wanted | positions("categorical")
+    schema = support.schema
+    words = [
+        at
+        for at in schema.positions
+        if at not in free and is_status_word(schema.columns[at], support.cells[at])
+    ]
+    if words and {*schema.positions} - {*words} - positions("context"):
+        roles |= dict.fromkeys(words, "a status word")
+        support = without([*taken, *roles])
+    return support, {frame.names[position]: role for position, role in roles.items()}
 
 
 def _faulty(y: Any, frame: Frame, schema: Schema) -> Bools:

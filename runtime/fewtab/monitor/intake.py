@@ -1,18 +1,32 @@
-"""The columns that are not sensors: the time, counters, and those that say whether the machine runs."""
+"""The columns that are not sensors: the time, and those that say whether the machine runs."""
 
-from collections.abc import Mapping, Sequence
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fewtab.arrays import Bools
 from fewtab.cells import Code, is_gap, meaning, truth
+from fewtab.errors import InputError
 from fewtab.monitor.clock import to_seconds
 from fewtab.names import Names
 from fewtab.schema import Frame, column_positions
 from fewtab.schema.frame import NUMERIC
 from fewtab.sensors.roles import frame_roles
+
+COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "!=": operator.ne,
+    "==": operator.eq,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_COMPARISON = re.compile(f"({'|'.join(COMPARISONS)}) *(.+)")
 
 
 def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
@@ -49,11 +63,11 @@ class Gate:
     """Tells whether the machine runs. Where a row does not say, it is as it was."""
 
     def __init__(self, only_when: Mapping[Any, Any] | None) -> None:
-        self.wanted = {str(name): _meaning(value) for name, value in (only_when or {}).items()}
+        self.wanted = {str(name): _condition(name, value) for name, value in (only_when or {}).items()}
 
     def is_open(self, row: Any, names: Sequence[str], before: bool) -> bool:
-        cells = [(_meaning(cell_of(row, name, names)), wanted) for name, wanted in self.wanted.items()]
-        if any(cell not in (None, wanted) for cell, wanted in cells):
+        cells = [(_meaning(cell_of(row, name, names)), holds) for name, holds in self.wanted.items()]
+        if any(cell is not None and not holds(cell) for cell, holds in cells):
             return False
         return before or all(cell is not None for cell, _ in cells)
 
@@ -69,8 +83,24 @@ class Gate:
         return rows
 
 
+def _condition(name: object, value: Any) -> Callable[[Code], bool]:
+    """A value to equal, or a comparison such as '>20'. A word is neither above nor below a number."""
+    if not (isinstance(value, str) and (found := _COMPARISON.fullmatch(value.strip()))):
+        return partial(operator.eq, _meaning(value))
+    compare, wanted = COMPARISONS[found[1]], _meaning(found[2])
+    if compare in (operator.eq, operator.ne):
+        return lambda cell: bool(compare(cell, wanted))
+    if not isinstance(wanted, float):
+        raise InputError(
+            f"only_when= (--only-when) compares '{name}' with '{found[2]}', which is not a number."
+        )
+    return lambda cell: isinstance(cell, float) and compare(cell, wanted)
+
+
 def _meaning(cell: Any) -> Code | None:
     if is_gap(cell):
         return None
+    if isinstance(cell, float):
+        return cell
     flag = truth(str(cell))
     return meaning(str(cell)) if flag is None else float(flag)

@@ -1,143 +1,133 @@
-"""The verdict on each reading of a running machine, and the events that it opens and closes."""
+"""The verdict on each reading of a running machine: the network's findings, and what is certain."""
 
+import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Bools, Floats, Indices
-from fewtab.monitor.alarm import ALIKE, ONSET, STILL_ALIKE, Debounce, blame, cause_of, direction, likeness
-from fewtab.monitor.events import Event, EventKind, Journal, Record
-from fewtab.monitor.habits import Habits
+from fewtab.arrays import Array, Bools, Floats
+from fewtab.monitor.certain import FAR_READINGS, VERY_FAR, Absences, Bounds
+from fewtab.monitor.findings import AGE, CAUSES, FIRST_CAUSE, SIZE, TROUBLE, URGENT
 from fewtab.monitor.modes import Modes
+from fewtab.monitor.stretch import REACH
+from fewtab.monitor.trend import Trend
+from fewtab.schema import Schema
 
-SETTLING = 32  # readings for which an alarm's name may change, and between its later updates
-
-State = Literal["learning", "normal", "drift", "alarm", "off"]
-
-
-class Reading(NamedTuple):
-    """`score` passes 1 to raise an alarm. `fault` is a taught name. `events` began, changed or ended here."""
-
-    alarm: bool
-    state: State
-    score: float
-    sensors: list[str]
-    cause: str | None = None
-    fault: str | None = None
-    events: Sequence[Record] = ()
+HOLD = 0.65  # the score at which an alarm, or drift, is let go
+ODDS_PER_FOLD = 4.0  # below 1, the score falls by a factor of e for so many log-odds
+SURE = 1.5  # log-odds above the threshold from which the score is the fault's size alone
+SPREADS_PER_POINT = 3.0  # above 1, it gains 1 for so many unexplained spreads of the fault
+NEAR_THE_WORST, LIKELY = (
+    1.5,
+    -1.0,
+)  # a sensor is named if its log-odds are this near the highest, or above this
+MOST_NAMED = 20
 
 
-class Fault(NamedTuple):
+class Blame(NamedTuple):
+    """One sensor at fault. `age` is in readings."""
+
     name: str
-    signature: Floats
+    observed: Any
+    expected: Any
+    age: int
+    cause: str
 
 
 class Judge:
-    """`names` has the user's column for each sensor of the matrix. `faults` are by the id of their event."""
+    """After `read`, `score` passes 1 in trouble, which is an alarm if `urgency` is high, or else drift.
 
-    def __init__(self, modes: Modes, habits: Habits, names: list[str], journal: Journal) -> None:
-        self.modes, self.habits, self.names, self.journal = modes, habits, names, journal
-        self.watched = np.flatnonzero(~modes.setup.context)
-        self.faults: dict[int, Fault] = {}
-        self.alarm, self.unfamiliar = Debounce(), Debounce()
-        self.blamed: list[str] = []
+    `strange` context is unfamiliar.
+    """
 
-    def restart(self) -> None:
-        """After a gap, only the next reading itself can keep an alarm going."""
-        for mode in self.modes.all.values():
-            mode.interrupt()
-            mode.chart.restart()
-        self.alarm = Debounce()
+    def __init__(self, modes: Modes, schema: Schema, absences: Absences, trend: Trend) -> None:
+        self.modes, self.schema, self.absences, self.trend = modes, schema, absences, trend
+        self._is_sensor = modes.current.baseline.stretch.sensors
+        self.watched = np.flatnonzero(self._is_sensor)
+        self.names = [schema.names[owner] for owner in schema.owners]  # the user's column for each attribute
+        self.sensor_names = np.array(schema.attributes, object)[self.watched].tolist()
+        self.score = self.urgency = 0.0
+        self._suspects: list[int] = []  # the sensors that the network names, worst first
+        self.far_run = 0  # readings in a row with a sensor far out
+        self.strange: Sequence[int] = ()
+        self.missing: Sequence[int] = ()
+        self.adjust(1.0, 1.0)
 
-    def allow_taught_rests(self) -> None:
-        self.habits.allow([sample[:, self.watched] for sample in self.modes.taught.values()])
+    def adjust(self, tolerance: float, drift_limit: float) -> None:
+        self._tolerance, self._drift_limit = tolerance, drift_limit
+        self._bounded: object = None  # the stepper that the bounds are for
 
-    def read(self, x: Floats) -> Reading:
-        self.modes.follow(x, self.alarm.on)
-        self.habits.step(x[self.watched])
-        score = self.modes.current.read(x)
-        self._track_missing()
-        drift = self._track_unfamiliar(x, score is None) or self._track_drift(x)
-        if alarm := self._track_alarm(x, score):
-            return Reading(True, "alarm", score or 0.0, list(self.blamed), alarm.cause, alarm.fault)
-        if drift:
-            return Reading(False, "drift", score or 0.0, list(drift.sensors), drift.cause)
-        return Reading(False, "normal", score or 0.0, [])
-
-    def _named(self, sensors: Indices) -> list[str]:
-        return list(dict.fromkeys(self.names[sensor] for sensor in sensors.tolist()))
-
-    def _track(self, kind: EventKind, sensors: list[str], cause: str | None = None) -> Event:
-        """The open event of this kind, begun or updated as these sensors require."""
-        event = self.journal.open.get(kind) or self.journal.begin(kind, sensors=list(sensors), cause=cause)
-        if joined := [name for name in sensors if name not in event.sensors]:
-            event.sensors += joined
-            self.journal.announce(event, "update")
-        return event
-
-    def _track_missing(self) -> None:
-        if np.count_nonzero(self.habits.missing):
-            self._track("missing", self._named(np.flatnonzero(self.habits.missing)))
+    def read(self, x: Floats) -> None:
+        mode = self.modes.follow(x)
+        stepper, self.x = mode.stepper, x
+        if stepper is not self._bounded:
+            self._bounded, self._bounds = (
+                stepper,
+                Bounds(mode, self.schema, self._drift_limit * self._tolerance),
+            )
+        stepper.read(x)
+        self._odds, self._suspects = stepper.overall.item(TROUBLE), []
+        self.score, self.urgency = self._weigh(stepper.findings)
+        self.missing = self.absences.missing(x, self.watched)
+        self._far: dict[int, float] = {}
+        if (outside := self._bounds.outside(x)) is None:
+            self.far_run, self.strange = 0, ()
         else:
-            self.journal.end("missing")
+            self._apply_bounds(outside)
 
-    def _track_unfamiliar(self, x: Floats, unfamiliar: bool) -> Event | None:
-        if not self.unfamiliar.step(unfamiliar):
-            self.journal.end("unfamiliar")
-            return None
-        event = self._track("unfamiliar", [], "unfamiliar conditions")
-        if unfamiliar:
-            event.sample.append(x.copy())
-        return event
+    def _weigh(self, findings: Array) -> tuple[float, float]:
+        """The network's score, and its log-odds that this means an alarm."""
+        score = math.exp(min(self._odds, 0) / ODDS_PER_FOLD)
+        if score <= HOLD * min(self._tolerance, 1):
+            return score / self._tolerance, -math.inf
+        odds = findings[:, TROUBLE]
+        named = np.flatnonzero(odds >= min(odds.max() - NEAR_THE_WORST, LIKELY)).tolist()
+        rows = dict(zip(named, findings[named].tolist(), strict=True))
+        self._suspects = sorted(named, key=lambda at: -rows[at][SIZE] - min(rows[at][TROUBLE] - LIKELY, 0))
+        size = math.expm1(min(max(rows[self._suspects[0]][SIZE], 0), 30))
+        score += min(max(self._odds, 0) / SURE, 1) * (0.1 + size / SPREADS_PER_POINT)
+        return score / self._tolerance, max(row[URGENT] for row in rows.values())
 
-    def _track_drift(self, x: Floats) -> Event | None:
-        chart = self.modes.current.chart
-        if self.alarm.on:
-            return self.journal.open.get("drift")
-        if not np.count_nonzero(chart.drifting):
-            self.journal.end("drift")
-            return None
-        event = self.journal.open.get("drift")
-        if event is None or not (self.journal.rows - event.row) % SETTLING:
-            sensors = blame(chart.baseline.reshape(3, -1), chart.drifting.reshape(3, -1))
-            event = self._track("drift", self._named(sensors), "slow drift")
-        event.sample.append(x.copy())
-        return event
+    def _apply_bounds(self, outside: Bools) -> None:
+        self.strange, far = (
+            np.flatnonzero(outside & ~self._is_sensor).tolist(),
+            np.flatnonzero(outside & self._is_sensor),
+        )
+        self.far_run = self.far_run + 1 if len(far) else 0
+        excess = self._bounds.excess(self.x, far)
+        if len(far) and (self.far_run >= FAR_READINGS or excess.max() > VERY_FAR):
+            self._far = dict(
+                sorted(zip(far.tolist(), excess.tolist(), strict=True), key=lambda pair: -pair[1])
+            )
+            self.score = max(self.score, float(excess.max()) * (1 + self._drift_limit / SPREADS_PER_POINT))
+            self.urgency = math.inf
 
-    def _track_alarm(self, x: Floats, score: float | None) -> Event | None:
-        flagged = self.modes.current.chart.flagged.reshape(3, -1) & (score is not None)
-        troubled = bool(np.count_nonzero(flagged) or np.count_nonzero(self.habits.stuck))
-        if not self.alarm.step(troubled):
-            self.journal.end("alarm")
-            return None
-        if troubled:
-            event = self._describe_alarm(np.vstack([flagged, self.habits.stuck]))
-            event.peak = max(event.peak or 0.0, round(score or 0.0, 3))
-            event.sample.append(x.copy())
-        return self.journal.open["alarm"]
+    def blame(self) -> list[Blame]:
+        """For the last reading's alarm or drift, worst first."""
+        stepper, far = self.modes.current.stepper, self._far
+        found = self._suspects
+        stretch, expected, blamed = stepper.stretch, stepper.expected(), dict[str, Blame]()
+        for column in [*far, *found][:MOST_NAMED]:
+            findings = stepper.findings[column].tolist()
+            causes, age = findings[FIRST_CAUSE:], round(math.exp(min(findings[AGE], 20)))
+            is_clipped = abs(self.x[column] - stretch.centre[column]) >= REACH * stretch.spread[column]
+            cause = CAUSES[causes.index(max(causes))] if column in found and not is_clipped else "shift"
+            values = self._shown(column, self.x), self._shown(column, expected)
+            age = max(age if column in found else 1, self.far_run * (column in far))
+            blamed.setdefault(self.names[column], Blame(self.names[column], *values, age, cause))
+        return list(blamed.values())
 
-    def _describe_alarm(self, flagged: Bools) -> Event:
-        evidence = self.modes.current.chart.evidence()
-        sensors = blame(evidence, flagged)
-        event, age = self.journal.open.get("alarm"), self.alarm.troubled
-        self.blamed, look = self._named(sensors), direction(evidence, flagged[-1], age)
-        cause = cause_of(evidence[:, sensors[0]], flagged[:, sensors[0]])
-        if event is None or event.signature is None:
-            signature = np.array([look, look])
-            facts = {"signature": signature, "cause": cause, "fault": self._recognise(signature)}
-            return self.journal.begin("alarm", sensors=list(self.blamed), **facts)
-        event.signature[0 if age <= ONSET else 1 :] += look
-        open_question = age in (ONSET, SETTLING) or (age < SETTLING and event.fault is None)
-        if open_question and (fault := self._recognise(event.signature, event.fault)) != event.fault:
-            event.fault = fault
-            self.journal.announce(event, "update")
-        if not age % SETTLING:
-            event.cause = cause
-            self._track("alarm", self.blamed)
-        return event
+    def _shown(self, column: int, row: Floats) -> float | str | None:
+        """A number, or a category's word."""
+        owner = self.schema.owners[column]
+        if categories := self.schema.used[owner].categories:
+            shares = row[self.schema.owners == owner]
+            return categories[shares.argmax()] if shares.max() > 0 else None
+        value = float(row[column])
+        return value if value == value else None
 
-    def _recognise(self, signature: Floats, so_far: str | None = None) -> str | None:
-        likenesses = [(likeness(signature, fault.signature), fault.name) for fault in self.faults.values()]
-        best, name = max(likenesses, default=(0.0, ""))
-        return name if best >= (STILL_ALIKE if name == so_far else ALIKE) else None
+    def look(self) -> Floats:
+        """The last reading's sensors (3, W): observed, expected, and the spread that nothing explains."""
+        stepper = self.modes.current.stepper
+        return np.array([self.x, stepper.expected(), stepper.spread]).take(self.watched, 1)

@@ -1,10 +1,13 @@
 """The modes of one machine, and which of them it is in."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from fewtab.arrays import Floats
+from fewtab.arrays import Array, Floats
 from fewtab.errors import InputError
-from fewtab.monitor.mode import Mode, Setup
+from fewtab.model.bundle import Bundle
+from fewtab.monitor.mode import Mode
 from fewtab.monitor.rows import thin
 from fewtab.scaling import Scale
 
@@ -16,8 +19,8 @@ BORROWED = 512  # learning rows that a taught mode starts from
 class Modes:
     """`all` maps the id of the event that taught each mode to it. The learned mode has id 0."""
 
-    def __init__(self, rows: Floats, setup: Setup) -> None:
-        self.setup, self.all = setup, {0: Mode(rows, setup)}
+    def __init__(self, bundle: Bundle, learned: Mode) -> None:
+        self.bundle, self.all = bundle, {0: learned}
         self.taught: dict[int, Floats] = {}
         self.select(0)
 
@@ -25,29 +28,31 @@ class Modes:
         self.id, self.current = id, self.all[id]
         self.leads = np.zeros(len(self.all))
 
-    def follow(self, x: Floats, in_alarm: bool) -> None:
-        """Switch to the mode that explains the latest readings clearly better, by a CUSUM test."""
+    def follow(self, x: Floats) -> Mode:
+        """The mode that explains the latest readings clearly best, by a CUSUM test."""
         if len(self.all) == 1:
-            return
-        misfits = {id: mode.misfit(x) for id, mode in self.all.items()}
-        self.leads = np.maximum(self.leads + misfits[self.id] - np.array(list(misfits.values())), 0)
+            return self.current
+        misfits = np.array([mode.baseline.misfit(x) for mode in self.all.values()])
+        self.leads = np.maximum(self.leads + misfits[list(self.all).index(self.id)] - misfits, 0)
         if self.leads.max() > SWITCH:
+            self.current.distrust()
             self.select(list(self.all)[self.leads.argmax()])
-            self.current.interrupt()
-            if not in_alarm and self.current.chart.flagged.any():  # it was left during an earlier alarm
-                self.current.chart.restart()
+            self.current.stepper.forget()
+        return self.current
 
-    def add(self, id: int, sample: Floats) -> None:
+    def add(self, id: int, sample: Floats, saved: Mapping[str, Array] | None = None) -> None:
         """A few readings cannot show a mode's whole range, so the learning rows are moved to join them."""
-        if len(self.all) >= MOST_MODES:
+        if len(self.all.keys() - {id}) >= MOST_MODES:
             raise InputError(f"A monitor holds up to {MOST_MODES} modes. Undo one, or learn afresh.")
-        learned = self.all[0]
-        centre = Scale(learned.rows).centre
-        shift = _centre(sample, learned.rows) - centre
+        rows, learned = self.all[0].rows, self.all[0].baseline
+        centre = Scale(rows).centre
+        shift = _centre(sample, rows) - centre
         nearer = np.array([learned.misfit(x) - learned.misfit(x - shift) for x in sample])
         own = sample[nearer >= min(-1, nearer.max())]  # without the old mode's readings at the event's edges
-        moved = thin(learned.rows, BORROWED) - centre + _centre(own, learned.rows)
-        self.all[id] = Mode(np.vstack([moved, shift * np.nan, own]), self.setup)
+        moved = thin(rows, BORROWED) - centre + _centre(own, rows)
+        self.all[id] = Mode(
+            self.bundle, np.vstack([moved, shift * np.nan, own]), learned.stretch.sensors, saved
+        )
         self.taught[id] = sample
         self.select(self.id)
 

@@ -1,20 +1,31 @@
 """The estimator that watches a running machine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Self
 
 from fewtab.arrays import Array
 from fewtab.cells import Codes
 from fewtab.errors import InputError
 from fewtab.estimator import Parameters
-from fewtab.model.bundle import Model, open_bundle
+from fewtab.model.bundle import Model
 from fewtab.monitor import lessons, stored
+from fewtab.monitor.certain import Breach, Limits
 from fewtab.monitor.clock import Clock, to_seconds
 from fewtab.monitor.events import Journal, Record
-from fewtab.monitor.history import Learned, check_early, learn_history, make_judge
+from fewtab.monitor.history import (
+    Learned,
+    check_early,
+    check_limited,
+    check_settings,
+    learn_history,
+    make_judge,
+)
 from fewtab.monitor.intake import Gate, cell_of, clock_column
-from fewtab.monitor.judge import Judge, Reading, State
+from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import Amount, Learner, fatal
+from fewtab.monitor.reporter import Reading, Reporter, State
+from fewtab.monitor.stepper import monitor_bundle
 from fewtab.schema import Chosen, as_frame
 
 if TYPE_CHECKING:
@@ -26,8 +37,8 @@ class Monitor(Parameters):
 
     `fit` learns from a healthy history. Without it, the first `learn` readings (a number, or a span such as
     '2h') are learned from. `context` columns are never blamed. Readings count only while each column of
-    `only_when` has its value. `tolerance` multiplies every limit. Drift past `drift_limit` standard
-    deviations becomes an alarm. See docs/monitor.md.
+    `only_when` has its value, or passes its comparison. A column outside its `limits` is always an alarm, and
+    so is drift past `drift_limit` standard deviations. `tolerance` divides the score. See docs/monitor.md.
 
         >>> monitor = Monitor().fit(healthy)
         >>> reading = monitor.update({"flow": 21.0, "pressure": 2.9, "current": 7.4})
@@ -41,6 +52,7 @@ class Monitor(Parameters):
         *,
         context: Chosen = (),
         only_when: Mapping[Any, Any] | None = None,
+        limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
         time: str | int | None = None,
         learn: Amount = 400,
         tolerance: float = 1.0,
@@ -54,12 +66,14 @@ class Monitor(Parameters):
         self.model, self.context, self.only_when, self.time = model, context, only_when, time
         self.learn, self.tolerance, self.drift_limit = learn, tolerance, drift_limit
         self.use, self.ignore, self.categorical = use, ignore, categorical
-        self.missing, self.real = missing, real
+        self.missing, self.real, self.limits = missing, real, limits
         self._reset()
 
     def _reset(self) -> None:
         self.state: State = "learning"
         self.journal, self.clock, self.learner = Journal([]), Clock(), Learner()
+        self.reporter = Reporter(self.journal, self.clock)
+        self._applied: object = None  # the judge and the settings that `apply_settings` last saw
         self.learned: Learned | None = None
         self.judge: Judge | None = None
         self.lessons: list[int] = []  # event ids, in the order taught
@@ -69,26 +83,42 @@ class Monitor(Parameters):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from rows in time order, leaving out those that y marks as faulty. All else is forgotten."""
-        learned, rows, habits = learn_history(X, y, self.get_params())
-        judge = make_judge(open_bundle(self.model), learned, rows, habits, Journal([]))
+        history = learn_history(X, y, self.get_params())
+        judge = make_judge(monitor_bundle(self.model), *history)
         self._reset()
-        self.learned, self.judge, self.journal, self.state = learned, judge, judge.journal, "normal"
-        self.clock = Clock(None, learned.intervals)
+        self.learned, self.judge, self.state = history[0], judge, "normal"
+        self.clock.intervals.extend(history[0].intervals)
         return self
 
     def update(self, row: Any, time: Any = None) -> Reading:
         """Judge the next reading. One that raises InputError leaves no trace."""
         if isinstance(row, str) or not hasattr(row, "__len__"):
             raise InputError(f"A reading must be a list, an array or a mapping, not {type(row).__name__}.")
+        if self._applied != (self.judge, self.tolerance, self.drift_limit, self.limits, self.only_when):
+            self.apply_settings()
         now = to_seconds(self.time_in(row) if time is None else time)
-        if self.only_when and not self._is_running(row):
+        names = self.learned.columns if self.learned else ()
+        if self.only_when and not self._gate.is_open(row, names, self.state != "off"):
             return self._report(self._pause(now))
+        breaches = self._limits.breaches(row, names) if self.limits else ()
         if self.learned is None or self.judge is None:
-            return self._report(self._gather(row, now))
-        x = self.learned.schema.row(row)
+            return self._report(self._gather(row, now, breaches))
+        x = self.learned.schema.row(row).copy()
         if self._advance(now):
-            self.judge.restart()
-        return self._report(self.judge.read(x))
+            self.reporter.restart(self.judge)
+        self.judge.read(x)
+        return self._report(self.reporter.report(self.judge, breaches))
+
+    def apply_settings(self) -> None:
+        """Check and take up the settings that change with no learning lost. `update` does so itself."""
+        with fatal():
+            check_settings(self.get_params())
+            self._gate, self._limits = Gate(self.only_when), Limits(self.limits, self.missing)
+            if self.learned:
+                check_limited(self.learned.columns, "The machine", self.get_params())
+        if self.judge:
+            self.judge.adjust(float(self.tolerance), float(self.drift_limit))
+        self._applied = self.judge, self.tolerance, self.drift_limit, *deepcopy((self.limits, self.only_when))
 
     def time_in(self, row: Any) -> Any:
         """The cell with a row's own time, if it has one."""
@@ -98,19 +128,16 @@ class Monitor(Parameters):
         position = clock_column(frame, self.time)
         return None if position is None else cell_of(row, frame.names[position])
 
-    def _is_running(self, row: Any) -> bool:
-        names = self.learned.columns if self.learned else ()
-        return Gate(self.only_when).is_open(row, names, self.state != "off")
-
     def _advance(self, now: float | None, running: bool = True) -> bool:
         """Count a reading, and tell whether it follows a break."""
         journal, gap = self.journal, self.clock.tick(now)
         journal.rows, journal.time = journal.rows + 1, now
         if gap > 0 and "silence" not in journal.open:
             journal.note("silence", seconds=round(gap, 3))
-        journal.end("silence")
-        if running:
-            journal.end("off")
+        if journal.open:
+            journal.end("silence")
+            if running:
+                journal.end("off")
         return bool(gap) or self.state == "off"
 
     def _pause(self, now: float | None) -> Reading:
@@ -123,24 +150,29 @@ class Monitor(Parameters):
     def _end_events(self) -> None:
         for kind in list(self.journal.open):
             self.journal.end(kind)
+        self.reporter.restart(self.judge)
+        self.reporter.clear()
 
-    def _gather(self, row: Any, now: float | None) -> Reading:
+    def _gather(self, row: Any, now: float | None, breaches: Sequence[Breach]) -> Reading:
+        """A reading beyond a hard limit is an alarm even now, and is not learned from."""
         settings = self.get_params()
         if not self.learner.seen:
             with fatal():
                 check_early(as_frame([row]).names, settings)
-        self.learner.add(row, now, settings)
+        if not breaches:
+            self.learner.add(row, now, settings)
         last = self.clock.last
         if not self._advance(now) and now is not None and last is not None:
             self.learner.seconds += max(now - last, 0.0)  # only time spent running counts
+        reading = self.reporter.report(None, breaches)
         with fatal():
             if self.learner.has(self.learn):
                 self._finish_learning()
-        return Reading(False, "learning", 0.0, [])
+        return reading
 
     def _finish_learning(self) -> None:
         history = learn_history(self.learner.table(), None, self.get_params(), self.learner.times)
-        self.judge = make_judge(open_bundle(self.model), *history, self.journal)
+        self.judge = make_judge(monitor_bundle(self.model), *history)
         self.learned, self.learner = history[0], Learner()
         self.journal.note("learned", **self._what_was_learned())
 
@@ -154,8 +186,7 @@ class Monitor(Parameters):
         if "silence" not in self.journal.open:
             self.journal.time = to_seconds(time)
             self.journal.begin("silence")
-            if self.judge:
-                self.judge.restart()
+            self.reporter.restart(self.judge)
         return self.journal.collect(self.state)
 
     def teach(self, event: int, fault: str | None = None) -> None:
@@ -164,9 +195,9 @@ class Monitor(Parameters):
         if self.judge is None:
             raise InputError("The monitor is still learning, so there is nothing to teach yet.")
         if fault is None:
-            lessons.teach_normal(self.judge, found)
+            lessons.teach_normal(self.judge, self.reporter, found)
         else:
-            lessons.teach_fault(self.judge, found, fault)
+            lessons.teach_fault(self.judge, self.reporter, found, fault)
         self.lessons = [*(id for id in self.lessons if id != event), event]
 
     def undo(self, event: int | None = None) -> int:
@@ -174,7 +205,7 @@ class Monitor(Parameters):
         if self.judge is None or not self.lessons or event not in (None, *self.lessons):
             raise InputError(f"Nothing has been taught{'' if event is None else f' about event {event}'}.")
         id = self.lessons[-1] if event is None else event
-        lessons.undo(self.judge, id)
+        lessons.undo(self.judge, self.reporter, id)
         self.lessons.remove(id)
         return id
 
@@ -185,6 +216,7 @@ class Monitor(Parameters):
             event.sample.clear()
             event.signature = None
         self.learned = self.judge = None
+        self.reporter = Reporter(self.journal, self.clock)
         self.learner, self.lessons, self.state = Learner(), [], "learning"
 
     def _what_was_learned(self) -> Record:
@@ -192,7 +224,7 @@ class Monitor(Parameters):
 
     def describe(self) -> Record:
         """What was learned and taught, and the history of events, as JSON can hold it."""
-        faults = self.judge.faults if self.judge else {}
+        faults = self.reporter.faults
         return {
             "state": self.state,
             "readings": self.journal.rows,

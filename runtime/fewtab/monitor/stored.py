@@ -1,6 +1,6 @@
-"""A monitor's whole state as a JSON header and named arrays, and back.
+"""A monitor's whole state as a JSON header and named arrays, and back. See docs/saved-tasks.md.
 
-The learning rows and taught readings are stored, and all that follows from them is worked out again.
+The rows are stored, and encoded again on loading. The network's memory is used only by the same network.
 """
 
 from collections.abc import Mapping
@@ -13,36 +13,43 @@ import numpy as np
 from fewtab.arrays import Array
 from fewtab.errors import InputError
 from fewtab.identity import model_record, reopen_model
-from fewtab.model.bundle import Model, open_bundle
-from fewtab.monitor.alarm import Debounce
+from fewtab.model.bundle import Bundle, Model
+from fewtab.monitor.certain import Absences
 from fewtab.monitor.clock import Clock
 from fewtab.monitor.events import Event, Journal
-from fewtab.monitor.habits import Habits
 from fewtab.monitor.history import Learned, make_judge
-from fewtab.monitor.judge import Fault, Judge
+from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import Learner
+from fewtab.monitor.reporter import Debounce, Detail, Fault, Reporter
+from fewtab.monitor.stepper import SHIPPED, monitor_bundle
 from fewtab.names import as_list
 from fewtab.schema import Schema
 
-VERSION = 1
+VERSION = 2
 LISTS = ("context", "use", "ignore", "categorical", "missing", "real")
 
 Header = dict[str, Any]
 Arrays = dict[str, Array]
 
 
-def plain_settings(monitor: Any) -> Header:
-    settings = monitor.get_params()
-    del settings["model"]
-    if isinstance(monitor.learn, timedelta):
-        settings["learn"] = f"{monitor.learn.total_seconds():f}s"
-    only_when = {str(name): value for name, value in (monitor.only_when or {}).items()}
-    return settings | {name: as_list(settings[name]) for name in LISTS} | {"only_when": only_when}
+def plain_settings(settings: Mapping[str, Any]) -> Header:
+    """A monitor's settings as JSON holds them, less the model."""
+    plain = {
+        name: as_list(value) if name in LISTS else value
+        for name, value in settings.items()
+        if name != "model"
+    }
+    if isinstance(plain["learn"], timedelta):
+        plain["learn"] = f"{plain['learn'].total_seconds():f}s"
+    return plain | {
+        name: {str(key): value for key, value in (settings[name] or {}).items()}
+        for name in ("only_when", "limits")
+    }
 
 
 def pack(monitor: Any) -> tuple[Header, Arrays]:
-    journal, learned, judge = monitor.journal, monitor.learned, monitor.judge
-    arrays: Arrays = {}
+    reporter, journal, learned, judge = monitor.reporter, monitor.journal, monitor.learned, monitor.judge
+    arrays: Arrays = {f"fault/{id}": fault.signature for id, fault in reporter.faults.items()}
     for event in journal.events:
         if event.sample:
             arrays[f"sample/{event.id}"] = np.array(event.sample)
@@ -50,15 +57,18 @@ def pack(monitor: Any) -> tuple[Header, Arrays]:
             arrays[f"signature/{event.id}"] = event.signature
     header: Header = {
         "version": VERSION,
-        "model": model_record(judge.modes.setup.bundle if judge else open_bundle(monitor.model)),
-        "settings": plain_settings(monitor),
+        "model": model_record(judge.modes.bundle if judge else monitor_bundle(monitor.model)),
+        "settings": plain_settings(monitor.get_params()),
         "state": monitor.state,
         "journal": {"rows": journal.rows, "next_id": journal.next_id},
         "events": [event.facts() for event in journal.events],
         "clock": {"last": monitor.clock.last, "intervals": list(monitor.clock.intervals)},
         "learner": asdict(monitor.learner),
         "lessons": list(monitor.lessons),
-        **monitor.attached,
+        "faults": {str(id): fault.name for id, fault in reporter.faults.items()},
+        "spells": {kind: asdict(spell) for kind, spell in reporter.spells.items()},
+        "latest": dict(reporter.latest),
+        "attached": monitor.attached,
     }
     if learned and judge:
         facts = {field.name: getattr(learned, field.name) for field in fields(learned)}
@@ -70,19 +80,17 @@ def pack(monitor: Any) -> tuple[Header, Arrays]:
 
 
 def _pack_judge(judge: Judge, arrays: Arrays) -> Header:
-    modes = judge.modes
-    arrays |= {"rows": modes.all[0].rows, "leads": modes.leads, **_prefixed("habits", judge.habits.state())}
-    arrays |= {f"taught/{id}": sample for id, sample in modes.taught.items()}
-    arrays |= {f"fault/{id}": fault.signature for id, fault in judge.faults.items()}
-    for id, mode in modes.all.items():
-        arrays |= _prefixed(f"mode {id}", mode.state())
-    return {
-        "mode": modes.id,
-        "faults": {str(id): fault.name for id, fault in judge.faults.items()},
-        "alarm": asdict(judge.alarm),
-        "unfamiliar": asdict(judge.unfamiliar),
-        "blamed": judge.blamed,
+    modes, absences = judge.modes, judge.absences
+    arrays |= {
+        "rows": modes.all[0].rows,
+        "leads": modes.leads,
+        "absences": np.array([absences.longest, absences.runs]),
     }
+    arrays |= _prefixed("taught", modes.taught) | _prefixed("trend", judge.trend.saved())
+    arrays |= _prefixed("memory", modes.current.stepper.memory())
+    for id, mode in modes.all.items():
+        arrays |= _prefixed(f"mode {id}", mode.saved())
+    return {"mode": modes.id, "far_run": judge.far_run}
 
 
 def unpack(monitor: Any, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model) -> None:
@@ -90,39 +98,71 @@ def unpack(monitor: Any, header: Mapping[str, Any], arrays: Mapping[str, Array],
         raise InputError(
             f"The monitor has version {header['version']}, which this fewtab cannot read. Upgrade."
         )
-    bundle = reopen_model(header["model"], model)
+    if header["version"] == 1:
+        header, arrays = _from_version_1(header, arrays)
+    bundle = reopen_model(header["model"], model and monitor_bundle(model).source)
     events = [Event(**facts) for facts in header["events"]]
     for event in events:
         event.sample.extend(arrays.get(f"sample/{event.id}", ()))
         event.signature = arrays.get(f"signature/{event.id}")
-    monitor.model, monitor.state = bundle.source, header["state"]
+    monitor.model, monitor.state, monitor.attached = bundle.source, header["state"], header["attached"]
     monitor.journal, monitor.clock = Journal(events, **header["journal"]), Clock(**header["clock"])
-    monitor.learner = Learner(**header["learner"])
-    monitor.lessons = header["lessons"]
-    monitor.attached = {key: header[key] for key in ("bookmark", "unsent") if key in header}
+    monitor.learner, monitor.lessons = Learner(**header["learner"]), header["lessons"]
+    reporter = monitor.reporter = Reporter(monitor.journal, monitor.clock)
+    reporter.faults = {int(id): Fault(name, arrays[f"fault/{id}"]) for id, name in header["faults"].items()}
+    reporter.spells |= {kind: Debounce(**spell) for kind, spell in header["spells"].items()}
+    reporter.latest = {
+        kind: [Detail(*detail) for detail in details] for kind, details in header["latest"].items()
+    }
     if "learned" in header:
         monitor.learned = Learned(
             **header["learned"] | {"schema": Schema.from_json(header["learned"]["schema"])}
         )
-        habits = Habits.restored(_within("habits", arrays))
-        monitor.judge = make_judge(bundle, monitor.learned, arrays["rows"], habits, monitor.journal)
-        _unpack_judge(monitor.judge, header["judge"], arrays)
+        monitor.judge = judge = _unpack_judge(bundle, monitor.learned, header["judge"], arrays)
+        if bundle.identity == header["model"]["identity"]:
+            judge.modes.current.stepper.restore(_within("memory", arrays))
+        elif troubled := monitor.journal.open.get("alarm") or monitor.journal.open.get("drift"):
+            for x in troubled.sample:  # so that an event in progress stays one
+                judge.modes.current.stepper.read(x)
 
 
-def _unpack_judge(judge: Judge, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+def _unpack_judge(
+    bundle: Bundle, learned: Learned, header: Mapping[str, Any], arrays: Mapping[str, Array]
+) -> Judge:
+    saved = _within("mode 0", arrays), _within("trend", arrays)
+    judge = make_judge(bundle, learned, arrays["rows"], Absences(*arrays["absences"]), *saved)
     for id, sample in _within("taught", arrays).items():
-        judge.modes.add(int(id), sample)
-    for number, mode in judge.modes.all.items():
-        mode.restore(_within(f"mode {number}", arrays))
+        judge.modes.add(int(id), sample, _within(f"mode {id}", arrays))
     judge.modes.select(header["mode"])
-    judge.modes.leads = arrays["leads"]
-    judge.allow_taught_rests()
-    judge.faults = {int(id): Fault(name, arrays[f"fault/{id}"]) for id, name in header["faults"].items()}
-    judge.alarm, judge.unfamiliar = Debounce(**header["alarm"]), Debounce(**header["unfamiliar"])
-    judge.blamed = header["blamed"]
+    judge.modes.leads, judge.far_run = arrays["leads"], header["far_run"]
+    return judge
 
 
-def _prefixed(prefix: str, arrays: Arrays) -> Arrays:
+def _from_version_1(old: Mapping[str, Any], arrays: Mapping[str, Array]) -> tuple[Header, Arrays]:
+    """That version kept a control chart, of which nothing is needed, and named a few-shot model."""
+    judge = old.get("judge", {})
+    spells = {kind: judge[kind] for kind in ("alarm", "unfamiliar") if judge}
+    if any(event["kind"] == "drift" and event["end_row"] is None for event in old["events"]):
+        spells["drift"] = {"on": True, "quiet": 0}
+    header = {
+        **old,
+        "model": {"source": SHIPPED, "shipped": True, "identity": old["model"]["identity"]},
+        "faults": judge.get("faults", {}),
+        "spells": spells,
+        "latest": {},
+        "attached": {key: old[key] for key in ("bookmark", "unsent") if key in old},
+    }
+    kept = {name: array for name, array in arrays.items() if not name.startswith("mode ")}
+    if judge:
+        header["learned"] = {
+            key: value for key, value in old["learned"].items() if key not in ("tolerance", "drift_limit")
+        }
+        header["judge"] = {"mode": judge["mode"], "far_run": 0}
+        kept["absences"] = np.array([arrays["habits/limits"][1], arrays["habits/runs"][1]])
+    return header, kept
+
+
+def _prefixed(prefix: str, arrays: Mapping[Any, Array]) -> Arrays:
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 

@@ -11,10 +11,10 @@ from fewtab.cells import refuse_unnamed_codes
 from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS
 from fewtab.schema.cell_reader import CATEGORY_ADVICE, CellReader
-from fewtab.schema.choices import Choices, Wanted
 from fewtab.schema.column import LEFT_OUT, Column, are_clock_times, are_quantities, describe
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import Frame
+from fewtab.schema.matching import Choices, Wanted
 from fewtab.schema.responses import gaps
 from fewtab.schema.schema import Schema
 

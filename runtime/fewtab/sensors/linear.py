@@ -7,10 +7,17 @@ from fewtab.model import gaps
 
 
 class LinearModel:
-    """A Gaussian over standardised, complete rows z (N, I). `ridge` is added to each column's variance."""
+    """A Gaussian over standardised rows z (N, I). No direction has less variance than `ridge_rows` over N.
 
-    def __init__(self, z: Floats, sensors: Bools, ridge: Floats | float) -> None:
-        covariance, context = z.T @ z / len(z) + ridge * np.eye(z.shape[1]), ~sensors
+    `rows` are z with their gaps filled. `slopes` (context, sensors) give the sensors from the context.
+    """
+
+    def __init__(self, z: Floats, sensors: Bools, varies: Bools, ridge_rows: float) -> None:
+        ridge, context = np.full(len(sensors), ridge_rows), ~sensors
+        if np.isnan(z).any():
+            (z,), (unsure,) = gaps.fill(z[None], gaps.precision_of(z[None]))
+            ridge += unsure.sum(0) * varies
+        self.rows, covariance = z, (z.T @ z + np.diag(ridge)) / len(z)
         self.precision: Floats = np.linalg.inv(covariance).astype(np.float64)
         self.context_precision: Floats = np.linalg.inv(covariance[np.ix_(context, context)]).astype(
             np.float64

@@ -8,7 +8,7 @@ import numpy as np
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
 from fewtab.names import fold
-from fewtab.schema import Chosen, Frame, Schema, Support, column_positions
+from fewtab.schema import Chosen, Column, Frame, Schema, Support, column_positions
 
 Role = Literal["clock", "counter", "meter"]
 
@@ -28,6 +28,7 @@ _RISING: dict[Role, re.Pattern[str]] = {
     "meter": re.compile(r".*(total|count|wh\b|energy|hours|runtime|uptime|odometer).*"),
 }
 _PERIOD_METER = re.compile(r".*\b(today|yesterday|daily|(this|last) (day|week|month|year))\b.*")
+_STATUS = re.compile(r"(.* )?(status|state|mode)( ?(word|code|bits|\d+))?|.* ?statusword")
 _MOST_FALLS = 0.01  # the share of a rising column's steps that may be resets
 
 
@@ -64,6 +65,15 @@ def support_roles(support: Support, use: Chosen) -> list[Role | None]:
         else None
         for column, at in zip(schema.used, schema.positions, strict=True)
     ]
+
+
+def is_status_word(column: Column, cells: Array | None) -> bool:
+    """Text, or whole numbers under a name such as 'status'. A new one says nothing of how far off it is."""
+    if column.kind != "number" or cells is None:
+        return column.kind == "category"
+    return bool(_STATUS.fullmatch(_words(column.name))) and np.array_equal(
+        cells, cells.round(), equal_nan=True
+    )
 
 
 def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:

@@ -9,9 +9,9 @@ import numpy as np
 
 from fewtab.errors import InputError
 from fewtab.monitor.intake import cell_of
-from fewtab.monitor.judge import Reading
 from fewtab.monitor.learner import LearningError, read_amount
 from fewtab.monitor.monitor import Monitor
+from fewtab.monitor.reporter import Reading
 from fewtab.names import Names, as_list, fold
 from fewtab.reading import Row
 from fewtab.sensors.roles import is_faulty

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from pathlib import Path
 from fewtab.errors import InputError
 from fewtab.monitor.clock import Clock, stamp
 from fewtab.monitor.events import Record
-from fewtab.monitor.judge import Reading
 from fewtab.monitor.monitor import Monitor
+from fewtab.monitor.reporter import Reading
 from fewtab.reading import Row
 from fewtab.service.feeder import Feeder, Judged, MalformedError
 from fewtab.service.mqtt.publisher import Publisher
@@ -40,6 +41,7 @@ class Session:
     silence: float | None = None
     observers: list[Callable[[Judged], None]] = field(default_factory=list)
     readings: int = field(default=0, init=False)
+    states: Counter[str] = field(default_factory=Counter, init=False)  # the readings in each
     malformed: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
@@ -81,6 +83,7 @@ class Session:
 
     def _report(self, judged: Judged) -> None:
         self.readings, self._latest = self.readings + 1, judged.reading
+        self.states[judged.reading.state] += 1
         for observe in self.observers:
             observe(judged)
         self._emit(judged.reading.events)
@@ -136,7 +139,8 @@ class Session:
         self.monitor.save(state)
 
     def _verdict(self) -> Record:
-        facts = self._latest._asdict() | {"score": round(self._latest.score, 3)}
+        details = [detail._asdict() for detail in self._latest.details] or None
+        facts = self._latest._asdict() | {"score": round(self._latest.score, 3), "details": details}
         return {name: value for name, value in facts.items() if name != "events" and value is not None}
 
     def _status(self) -> Record:

@@ -10,13 +10,15 @@ from typing import Any
 
 import fewtab
 from fewtab.errors import InputError
-from fewtab.model.bundle import Model, open_bundle
+from fewtab.model.bundle import Model
 from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
+from fewtab.monitor.stepper import monitor_bundle
 from fewtab.monitor.stored import plain_settings
 
 ROUTINE_SECONDS = 900.0  # between saves while nothing happens
 EVENT_SECONDS, BURST = 120.0, 20  # events are saved at once, but in the long run no more often than this
+FREE_SETTINGS = {"learn", "tolerance", "drift_limit", "limits"}  # they change with no learning lost
 
 
 class BusyError(InputError):
@@ -59,18 +61,18 @@ def load_monitor(state: Path, model: Model = None) -> Monitor:
 def open_monitor(state: Path | None, model: Model, settings: Mapping[str, Any]) -> Monitor:
     """The state's monitor with these settings, or a new one. What it has learned with cannot change."""
     if not (state and state.exists()):
-        open_bundle(model).require("detect")
-        return Monitor(model, **settings)
+        return Monitor(monitor_bundle(model).source, **settings)
     monitor = load_monitor(state, model)
-    before = plain_settings(monitor)
-    after = plain_settings(monitor.set_params(**settings))
-    for name in settings.keys() - {"learn"} if monitor.learned else ():
+    before = plain_settings(monitor.get_params())
+    after = plain_settings(monitor.set_params(**settings).get_params())
+    for name in settings.keys() - FREE_SETTINGS if monitor.learned else ():
         if before[name] != after[name]:
             option = f"--{name.replace('_', '-')} ({before[name] or 'none'})"
             raise InputError(
                 f"{state} learned with another {option}. Leave that option out, "
                 f"or first run `fewtab teach {state} --relearn`."
             )
+    monitor.apply_settings()
     return monitor
 
 

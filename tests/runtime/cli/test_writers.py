@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from fewtab.cli.writers import Figures, TableWriter, Texts, spell
+from fewtab.cli.writers import Figures, TableWriter, Texts
 from fewtab.errors import InputError
 
 
 @pytest.mark.parametrize("digits", [1, 4, 7, 10, 17])
-def test_numbers_are_spelled_as_python_spells_them(digits):
+def test_numbers_are_spelled_as_python_spells_them(digits, capsys):
     rng = np.random.default_rng(digits)
     edges = [
         0,
@@ -29,8 +29,8 @@ def test_numbers_are_spelled_as_python_spells_them(digits):
     ]
     exponents = np.r_[rng.integers(-8, 12, 3000), rng.integers(-300, 300, 1000)]
     values = np.r_[edges, 10.0 ** np.arange(-30, 30), rng.normal(size=4000) * 10.0**exponents]
-    spelled = [row.tobytes().replace(b"\0", b"").decode() for row in spell(values, digits, b"nan")]
-    assert spelled == [f"{value:.{digits}g}" for value in values]
+    TableWriter(as_json=False).write({"x": Figures(values, digits)})
+    assert capsys.readouterr().out.splitlines()[1:] == [f"{v:.{digits}g}" if v == v else "" for v in values]
 
 
 @pytest.mark.parametrize(

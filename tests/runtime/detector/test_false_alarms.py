@@ -5,8 +5,8 @@ import pytest
 
 from fewtab import Detector
 from fewtab.detector.p_values import Calibration, Threshold
+from fewtab.detector.subsets import drift, held_out_blocks
 from fewtab.identity import Notice
-from fewtab.sensors.blocks import drift, held_out_blocks
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,10 @@ import pytest
 import fewtab
 from fewtab import Monitor
 from fewtab.errors import InputError
+from fewtab.identity import Notice
 from fewtab.monitor.events import HISTORY
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.mark.parametrize(("learn", "rows"), [(120, 120), ("20m", 121), (timedelta(hours=0.5), 181)])
@@ -89,6 +92,11 @@ def test_small_and_gappy_tables_give_finite_scores(shape):
         ({"context": "outside"}, {}, "no column 'outside'"),
         ({"only_when": {"on": 1}}, {"on": 0}, "0 healthy row"),
         ({"tolerance": 0}, {}, "positive number"),
+        ({"limits": {"oil": (0, 1)}}, {}, "no column 'oil'"),
+        ({"limits": {"flow": (2, 1)}}, {}, "lowest and the highest"),
+        ({"limits": {"flow": 85}}, {}, "lowest and the highest"),
+        ({"only_when": {"flow": ">high"}}, {}, "not a number"),
+        ({"model": "paper"}, {}, "no 'monitor' capability"),
         ({}, {"anomaly": 0}, "answer key"),
     ],
 )
@@ -114,9 +122,9 @@ def test_a_refused_reading_leaves_no_trace(pump, rows, cell):
     assert pickle.dumps(monitor) == before
 
 
-@pytest.mark.parametrize("stop", [50, 130, 180, 260])
+@pytest.mark.parametrize("stop", [50, 130, 180, 260, 520, 700])
 def test_a_saved_monitor_carries_on_exactly(pump, tmp_path, stop):
-    rows = [*pump.rows(150, True), *pump.rows(60, True, flow=2), *pump.rows(90, True)]
+    rows = [*pump.rows(150, True), *pump.rows(60, True, flow=2), *pump.rows(700, True)]
     monitor = Monitor(learn=100)
     for row in rows[:stop]:
         monitor.update(row)
@@ -129,9 +137,60 @@ def test_a_saved_monitor_carries_on_exactly(pump, tmp_path, stop):
 @pytest.mark.filterwarnings("ignore::fewtab.identity.Notice")
 def test_a_state_of_the_first_release_opens(pump):
     """It learned `Pump`, and was taught vibration + 8 as 'rattle' and pressure + 3 as normal."""
-    monitor = fewtab.load(Path(__file__).parents[1] / "stored/monitor-1.fewtab")
+    monitor = fewtab.load(STORED / "monitor-1.fewtab")
     assert not any(monitor.update(row).alarm for row in pump.rows(30) + pump.rows(30, pressure=3))
     assert list(map(monitor.update, pump.rows(30) + pump.rows(30, vibration=8)))[-1].fault == "rattle"
+
+
+def test_a_released_state_keeps_its_alarm_its_lessons_and_the_services_progress(pump):
+    """It learned `Pump` with its own bundle, was taught pressure + 2, and is in alarm on vibration + 9."""
+    with pytest.warns(Notice, match="encoded again"):
+        monitor = fewtab.load(STORED / "monitor-1-in-alarm.fewtab")
+    assert (monitor.context, monitor.only_when, monitor.tolerance) == (["current"], {"on": 1}, 1.1)
+    assert monitor.attached == {
+        "bookmark": {"line": 111, "bytes": 900, "head": 12345},
+        "unsent": [{"event": "alarm", "id": 2}],
+    }
+    assert [event["kind"] for event in monitor.describe()["events"]] == ["alarm", "alarm", "unfamiliar"]
+    readings = list(map(monitor.update, pump.rows(20, on=1, vibration=9)))
+    assert all(reading.alarm for reading in readings)
+    assert "alarm" not in [event["event"] for reading in readings for event in reading.events]
+    assert (
+        list(map(monitor.update, pump.rows(100, on=1) + pump.rows(30, on=1, pressure=2)))[-1].fault == "leak"
+    )
+
+
+@pytest.mark.filterwarnings("ignore::fewtab.identity.Notice")
+def test_a_released_state_that_was_still_learning_carries_on(pump):
+    monitor = fewtab.load(STORED / "monitor-1-learning.fewtab")
+    assert [monitor.update(row).state for row in pump.rows(45)] == ["learning"] * 40 + ["normal"] * 5
+
+
+@pytest.mark.filterwarnings("ignore::fewtab.identity.Notice")
+def test_a_state_of_version_2_opens(pump):
+    """It learned `Pump` and went on learning, with a limit on flow, and had the same two lessons."""
+    monitor = fewtab.load(STORED / "monitor-2.fewtab")
+    assert monitor.describe()["learned"]["rows_since"] > 0
+    assert len(monitor.judge.trend.points()[0]) > 50
+    assert not any(monitor.update(row).alarm for row in pump.rows(30) + pump.rows(30, pressure=3))
+    assert list(map(monitor.update, pump.rows(30) + pump.rows(30, vibration=8)))[-1].fault == "rattle"
+    assert monitor.update(pump.rows(1, flow=20)[0]).cause == "limit"
+
+
+def test_a_released_few_shot_bundle_is_still_accepted(pump):
+    with pytest.warns(Notice, match="shipped 'monitor' watches"):
+        monitor = Monitor("default").fit(pump.rows(400))
+    assert list(map(monitor.update, pump.rows(20, vibration=8)))[-1].sensors == ["vibration"]
+
+
+def test_the_state_stops_growing(pump, monkeypatch):
+    monkeypatch.setattr("fewtab.monitor.rows.MOST_ROWS", 1024)
+    monitor, sizes = Monitor().fit(pump.rows(400)), []
+    for _ in range(6):
+        for row in pump.rows(2000):
+            monitor.update(row)
+        sizes.append(len(pickle.dumps(monitor)))
+    assert max(sizes[3:]) < 1.3 * max(sizes[:3])
 
 
 def test_the_history_is_bounded_and_keeps_alarms_over_routine_events(pump):

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 
@@ -67,13 +69,143 @@ def test_a_second_fault_is_announced_during_the_first(monitor, pump):
 
 
 @pytest.mark.parametrize("sensor", ["vibration", "flow"])
-def test_slow_drift_is_reported_and_in_the_end_alarms(pump, sensor):
+def test_slow_wear_is_drift_first_and_in_the_end_an_alarm(pump, sensor):
     monitor = Monitor(drift_limit=6).fit(pump.rows(400))
-    readings = run(monitor, pump.rows(5000, **{sensor: 0.003 * np.arange(5000)}))
-    assert not any(alarms(readings[:1800]))
-    assert {reading.state for reading in readings[900:1800]} == {"drift"}
-    assert readings[1500].sensors[0] == sensor
-    assert readings[-1].alarm
+    readings = run(monitor, pump.rows(3000, **{sensor: 0.003 * np.arange(3000)}))
+    assert not any(alarms(readings[:900]))
+    (drift,) = events(readings[:1100], "drift")
+    assert (drift["sensors"][0], drift["cause"]) == (sensor, "slow drift")
+    assert all(alarms(readings[2600:]))
+
+
+@pytest.mark.parametrize("rows", [2000, 40_000])
+def test_a_reading_far_outside_is_an_alarm_however_slowly_it_got_there(rows):
+    rng = np.random.default_rng(0)
+    days = np.arange(6000 + rows) / 24
+    oil = 20 + 12 * np.sin(days / 20) + 4 * np.sin(days * 2 * np.pi) + rng.normal(0, 0.5, len(days))
+    oil[6000:] += np.linspace(0, 90, rows)
+    monitor = Monitor().fit({"oil": oil[:6000]})
+    readings = [monitor.update({"oil": value}) for value in oil[6000:].tolist()]
+    assert all(reading.alarm for reading, value in zip(readings, oil[6000:], strict=True) if value > 90)
+
+
+def test_learning_on_does_not_absorb_very_slow_wear(monitor, pump):
+    readings = run(monitor, pump.rows(20_000, vibration=np.linspace(0, 4, 20_000)))
+    assert {reading.state for reading in readings[-2000:]} <= {"drift", "alarm"}
+
+
+def test_it_goes_on_learning_from_healthy_running_only(monitor, pump):
+    run(monitor, pump.rows(1500, vibration=6))
+    assert monitor.describe()["learned"]["rows_since"] == 0
+    run(monitor, pump.rows(1500))
+    assert monitor.describe()["learned"]["rows_since"] > 500
+
+
+def thermostat(rng, on, off, rows):
+    spells = rng.gamma(40, np.tile([on, off], rows) / 40).round().astype(int)
+    running = np.tile([1, 0], rows).repeat(spells)[:rows]
+    return running * rng.normal(1200, 15, rows)
+
+
+@pytest.mark.parametrize(
+    ("on", "off"), [(0, 1e4), (1e4, 0), (42, 8), (5, 10)], ids=["dead", "on", "duty", "starts"]
+)
+def test_a_changed_cycle_is_an_alarm(on, off):
+    rng = np.random.default_rng(3)
+    healthy = thermostat(rng, 17, 33, 3000)
+    monitor = Monitor().fit({"power": healthy[:2200]})
+    assert not any(alarms(run(monitor, [{"power": value} for value in healthy[2200:]])))
+    assert all(alarms(run(monitor, [{"power": value} for value in thermostat(rng, on, off, 800)]))[300:])
+
+
+def test_a_new_load_is_no_fault_while_the_sensors_agree():
+    rng, row = np.random.default_rng(0), np.arange(2000)
+    load = np.sin(row / 11) + 1.5 * (row > 900)
+    x = load[:, None] * [1, 2, -1, 0.5] + 0.08 * rng.normal(size=(2000, 4))
+    monitor = Monitor().fit(x[:400])
+    assert {reading.state for reading in run(monitor, x[400:1900])} == {"normal"}
+    assert run(monitor, x[1900:] + np.array([0, 0, 1, 0]))[-1].sensors[0] == "2"
+
+
+def test_days_weekends_and_seasons_are_no_fault():
+    rng, days = np.random.default_rng(0), np.arange(24 * 300) / 24
+    outdoor = 10 - 9 * np.cos(days / 58) + 3 * np.sin(2 * np.pi * days) + rng.normal(size=300).repeat(24)
+    load = (1 + np.sin(2 * np.pi * days)) * np.where(days % 7 < 5, 1, 0.3) + rng.normal(0, 0.1, len(days))
+    x = np.c_[outdoor, load, 2 * load, outdoor + 8 * load] + rng.normal(0, 0.05, (len(days), 4))
+    assert np.mean([reading.state != "normal" for reading in run(Monitor().fit(x[:1400]), x[1400:])]) < 0.01
+
+
+def test_status_words_and_a_battery_are_let_be(pump):
+    def rows(count, **cells):
+        return [
+            row | {"phase": ["fill", "heat"][at // 20 % 2], "status": 561, "cell": 100} | cells
+            for at, row in enumerate(pump.rows(count))
+        ]
+
+    monitor = Monitor().fit(rows(400))
+    assert monitor.describe()["learned"]["left_out"] == {"phase": "a status word", "status": "a status word"}
+    assert {reading.state for reading in run(monitor, rows(400, phase="rinse", status=2609, cell=99))} == {
+        "normal"
+    }
+
+
+def test_an_event_says_what_was_seen_what_was_expected_and_since_when(pump):
+    monitor = Monitor().fit(pump.rows(400, timed=True))
+    healthy = run(monitor, pump.rows(100, timed=True))
+    rows = pump.rows(60, timed=True, pressure=3, vibration=4)
+    faulty = run(monitor, rows)
+    assert healthy[-1].details == ()
+    worst, other = faulty[-1].details
+    assert (worst.name, other.name, worst.observed) == ("pressure", "vibration", rows[-1]["pressure"])
+    assert worst.expected == pytest.approx(worst.observed - 3, abs=0.5)
+    assert other.expected == pytest.approx(20, abs=1)
+    assert abs(datetime.fromisoformat(worst.since) - rows[0]["time"]) < timedelta(seconds=100)
+    (event,) = events(faulty, "alarm")
+    assert event["details"][0].keys() == {"name", "observed", "expected", "since"}
+
+
+def test_the_score_grows_with_the_fault_and_the_event_says_so(monitor, pump):
+    spells = [run(monitor, pump.rows(70, vibration=size)) for size in (4, 12, 40, 400)]
+    scores = [readings[-1].score for readings in spells]
+    assert 1 < scores[0] < scores[1] < scores[2] < scores[3]
+    assert all(events(readings, "update") for readings in spells[1:])
+    assert len(events([reading for readings in spells for reading in readings], "alarm")) == 1
+
+
+def test_the_same_fault_scores_alike_on_different_machines():
+    rng, scores = np.random.default_rng(0), []
+    for sensors, unit in [(1, 1e-3), (6, 1), (30, 500)]:
+        x = unit * rng.normal(size=(660, sensors))
+        x[600:, 0] += 8 * unit
+        scores.append(run(Monitor().fit(x[:600]), x[600:])[-1].score)
+    assert max(scores) < 1.5 * min(scores)
+
+
+def test_a_hard_limit_is_an_alarm_at_once_even_while_learning(pump):
+    monitor = Monitor(learn=100, limits={"Temperature": (None, 85), "flow": (20, None)})
+    first = run(monitor, pump.rows(10) + pump.rows(3, temperature=40) + pump.rows(200))
+    assert [reading.state for reading in first[9:11] + first[-1:]] == ["learning", "alarm", "normal"]
+    assert (first[10].cause, first[10].details[0][::2]) == ("limit", ("Temperature", 85))
+    monitor.limits["vibration"] = (None, 20.5)
+    reading = monitor.update(pump.rows(1)[0] | {"vibration": 20.6})
+    assert (reading.alarm, reading.sensors, reading.cause) == (True, ["vibration"], "limit")
+
+
+def test_tolerance_changes_with_nothing_forgotten(monitor, pump):
+    assert not any(alarms(run(monitor.set_params(tolerance=8), pump.rows(100, vibration=4))))
+    assert run(monitor.set_params(tolerance=1), pump.rows(1, vibration=4))[0].alarm
+
+
+@pytest.mark.parametrize(
+    ("condition", "on", "off"),
+    [(">20", 21, 20), (">= 20", 20, 19.5), ("<5", "4", 5), ("!=stop", "run", "Stop")],
+)
+def test_only_when_compares(pump, condition, on, off):
+    monitor = Monitor(only_when={"power": condition}).fit([row | {"power": on} for row in pump.rows(100)])
+    assert [monitor.update(pump.rows(1)[0] | {"power": cell}).state for cell in (on, off)] == [
+        "normal",
+        "off",
+    ]
 
 
 def test_a_fault_is_still_seen_after_drift(monitor, pump):
@@ -86,7 +218,6 @@ def test_a_curved_relation_is_watched():
     speed = rng.uniform(-2, 2, 900)
     x = np.c_[speed, speed**2 + 0.05 * rng.normal(size=900), rng.normal(size=900)]
     monitor = Monitor().fit(x[:400])
-    assert monitor.describe()["learned"]["curved"] == ["1"]
     assert not any(alarms(run(monitor, x[400:800])))
     x[800:, 1] = x[700:800, 1]  # the same values, no longer following the speed
     assert np.mean(alarms(run(monitor, x[800:]))) > 0.9
@@ -145,11 +276,20 @@ def test_context_explains_and_is_never_blamed(pump):
     assert run(monitor, weather(pump, 40, 5, 10, vibration=4))[-1].sensors == ["vibration"]
 
 
-def test_new_context_is_unfamiliar_and_can_be_taught(pump):
+def test_in_new_context_it_names_the_column_and_goes_on_judging(pump):
     monitor = Monitor(context="outdoor").fit(weather(pump, 400, 0, 20))
-    readings = run(monitor, weather(pump, 100, 40, 45, vibration=30))
-    assert {(reading.alarm, reading.cause) for reading in readings} == {(False, "unfamiliar conditions")}
-    monitor.teach(events(readings, "unfamiliar")[0]["id"])
+    readings = run(monitor, weather(pump, 100, 25, 35))
+    assert {(r.state, r.cause, *r.sensors) for r in readings} == {
+        ("drift", "unfamiliar conditions", "outdoor")
+    }
+    faulty = run(monitor, [row | {"pressure": row["pressure"] + 3} for row in weather(pump, 40, 25, 35)])
+    assert (faulty[-1].alarm, faulty[-1].sensors[0]) == (True, "pressure")
+    assert run(monitor, weather(pump, 800, 25, 35))[-1].state == "normal"  # it has learned the season
+
+
+def test_new_context_can_be_taught(pump):
+    monitor = Monitor(context="outdoor").fit(weather(pump, 400, 0, 20))
+    monitor.teach(events(run(monitor, weather(pump, 100, 40, 45, vibration=30)), "unfamiliar")[0]["id"])
     assert run(monitor, weather(pump, 50, 40, 45, vibration=30))[-1].state == "normal"
 
 

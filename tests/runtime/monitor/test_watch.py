@@ -5,6 +5,7 @@ import signal
 import pytest
 
 import fewtab as package
+from fewtab import plotting
 from fewtab.service import state_file
 from fewtab.service.streams import GrowingFile
 
@@ -67,8 +68,63 @@ def test_a_dry_run_totals_a_labelled_log_and_leaves_the_state(fewtab, write_log,
     ]
     assert (totals["faults"], totals["caught"], totals["median_delay_seconds"]) == (2, 1, 20)
     assert (totals["false_alarms"], totals["false_alarms_a_day"]) == (1, 40)  # in 216 intervals of 10 s
+    assert totals["healthy_rows_in_drift"] == 0
     assert state.read_bytes() == before
     assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_limits_and_tolerance_change_on_a_learned_state(fewtab, write_log, pump, state):
+    fewtab("watch", write_log(pump.rows(400, power=50)), "--state", state, "--only-when", "power>20")
+    log = write_log(pump.rows(5, power=10, flow=9) + pump.rows(20, power=50) + pump.rows(3, power=90))
+    result = fewtab("watch", log, "--state", state, "--limit", "power=..80", "--tolerance", 2)
+    assert [(r["event"], r.get("cause")) for r in result.records] == [
+        ("off", None),
+        ("cleared", None),
+        ("alarm", "limit"),
+    ]
+    saved = package.load(state)
+    assert (saved.tolerance, saved.limits, saved.describe()["learned"]["rows"]) == (
+        2,
+        {"power": [None, 80]},
+        400,
+    )
+    for limit in ("power", "power=80", "power=1,5..2", "power=a..b", "power=1...2"):
+        assert "Write it like" in fewtab("watch", log, "--dry-run", "--limit", limit, status=2).stderr
+    assert "no column 'oil'" in fewtab("watch", log, "--state", state, "--limit", "oil=..1", status=2).stderr
+    assert package.load(state).limits == saved.limits
+
+
+def test_plots_have_dates_a_band_and_event_ids(fewtab, write_log, story, state, tmp_path, monkeypatch):
+    monkeypatch.setitem(plotting.STYLE, "svg.fonttype", "none")
+    fewtab("watch", write_log(story), "--state", state, "--learn", 200, "--plot", tmp_path / "run.svg")
+    fewtab("inspect", state, "--json", "--plot", tmp_path / "trend.svg")
+    for name in ("run.svg", "trend.svg"):
+        assert all(
+            text in (tmp_path / name).read_text()
+            for text in ("2025-Jan-01", ">expected<", ">#2<", "vibration")
+        )
+    assert "not one" in fewtab("inspect", tmp_path / "log.csv", "--plot", tmp_path / "x.png", status=2).stderr
+
+
+def test_evaluate_compares_monitors_on_logs(fewtab, write_log, pump):
+    logs = [
+        write_log(
+            pump.rows(900, fault=0) + pump.rows(80, flow=size, fault=1) + pump.rows(200, fault=0),
+            f"{size}.csv",
+        )
+        for size in (0, 3)
+    ]
+    result = fewtab("evaluate", "--monitor", "--label", "fault", "--json", *["--model", "monitor"] * 2, *logs)
+    assert [(record["caught"], record["in_alarm"]) for record in result.records] == [(0, 0)] * 2 + [
+        (1, 0)
+    ] * 2
+    assert result.records[2]["auroc"] > 0.95
+    assert result.records[0]["trials_caught"] >= 0.5
+    assert "monitor against monitor: AUROC +0.000" in result.stderr
+    assert (
+        "Lower --rows"
+        in fewtab("evaluate", "--monitor", "--label", "fault", "--rows", 1100, *logs, status=2).stderr
+    )
 
 
 def test_bad_requests_are_refused_and_lose_nothing(fewtab, write_log, story, state):

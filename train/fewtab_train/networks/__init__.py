@@ -1,30 +1,30 @@
-"""The few-shot networks, by the names that `--architecture` takes. Importing this does not import torch."""
+"""The networks, by the names that `--architecture` takes. Importing this does not import torch."""
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewtab.errors import InputError
 
-if TYPE_CHECKING:
-    from fewtab_train.networks.base import Network
+ARCHITECTURES = {
+    "kernel": "KernelNetwork",
+    "paper": "PaperNetwork",
+    "monitor": "MonitorNetwork",
+}  # a module here, and its class
 
-ARCHITECTURES = {"kernel": "KernelNetwork", "paper": "PaperNetwork"}  # a module here, and its class
 
-
-def network_class(architecture: str) -> type["Network"]:
+def network_class(architecture: str) -> Any:
     if architecture not in ARCHITECTURES:
         raise InputError(
             f"There is no architecture '{architecture}'. Choose from: {', '.join(ARCHITECTURES)}."
         )
     module = import_module(f"{__name__}.{architecture}")
-    found: type[Network] = getattr(module, ARCHITECTURES[architecture])
-    return found
+    return getattr(module, ARCHITECTURES[architecture])
 
 
 def build_network(
     architecture: str, settings: Mapping[str, Any], weights: Mapping[str, Any] | None = None
-) -> "Network":
+) -> Any:
     kind = network_class(architecture)
     try:
         network = kind(**settings)
@@ -38,6 +38,6 @@ def build_network(
     return network
 
 
-def trained_network(checkpoint: Mapping[str, Any]) -> "Network":
+def trained_network(checkpoint: Mapping[str, Any]) -> Any:
     about = checkpoint["about"]
     return build_network(about["architecture"], about["network"], checkpoint["weights"]).eval()

@@ -13,7 +13,7 @@ from fewtab.names import Names, as_list, fold
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
 from fewtab.schema import Choices, Support
-from fewtab.sensors.roles import is_faulty, sensor_mask
+from fewtab.sensors.roles import is_faulty, sensor_mask, support_roles
 from fewtab_train.table import Table
 
 LEAST_ROWS = 8
@@ -31,6 +31,7 @@ class Selection:
     categorical: Sequence[str] = ()
     missing: Sequence[float | str] = ()
     real: Sequence[float | str] = ()
+    whole_logs: bool = False  # every row is kept, in order, with the sensors that a monitor would watch
 
     def table(self, columns: Columns) -> Table:
         names = Names(list(columns), columns.source)
@@ -38,6 +39,8 @@ class Selection:
             None if name is None else list(columns)[names.position(name, f"{option} names")]
             for name, option in ((self.target, "--target"), (self.label, "--label"))
         )
+        if self.whole_logs:
+            return self._log(columns, label)
         rows = columns if label is None else columns.take(~is_faulty(columns.labels(label)))
         if rows.rows < LEAST_ROWS:
             kind = "rows" if label is None else f"healthy rows (0, 'normal' or empty in '{label}')"
@@ -55,6 +58,18 @@ class Selection:
             digest=table_digest(columns),
         )
 
+    def _log(self, columns: Columns, label: str | None) -> Table:
+        support = self._learn(columns, None, label)
+        chosen = [name for name in support.schema.names if fold(name) in map(fold, self.use)]
+        kinds = zip(support.schema.used, support_roles(support, chosen), strict=True)
+        values = _codes(support)[:, [not column.categories and not role for column, role in kinds]]
+        if not Scale(values).varies.any():
+            raise InputError(f"{columns.source} has no column of numbers that varies.")
+        faulty = is_faulty(columns.labels(label)) if label else np.zeros(columns.rows, bool)
+        return Table(
+            Path(columns.source).name, values, ordered=True, digest=table_digest(columns), faulty=faulty
+        )
+
     def _learn(self, columns: Columns, target: str | None, label: str | None) -> Support:
         def among(chosen: Sequence[str]) -> list[str]:
             return [name for name in chosen if Names(list(columns), columns.source).find(name) is not None]
@@ -67,7 +82,7 @@ class Selection:
         support = Support.learn(
             columns, Choices(use, ignore, among(self.categorical), self.missing, self.real)
         )
-        if label is not None:
+        if label is not None or self.whole_logs:
             try:
                 sensor_mask(support.schema, context=(), use=use)
             except InputError as error:  # a second answer key

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewtab.arrays import Array, Floats
 from fewtab.errors import needs_extra
-from fewtab.zero_shot.units import Units
+from fewtab.zero_shot.scorer import Units
 from fewtab_train.zero_data.problem import Problem
 
 with needs_extra("train", "The input space view"):

@@ -7,7 +7,7 @@ import torch
 
 from fewtab.arrays import Floats
 from fewtab.errors import InputError
-from fewtab.zero_shot.units import Units
+from fewtab.zero_shot.scorer import Units
 from fewtab_train.zero_data.costs import Binary, Softmax, Squared
 from fewtab_train.zero_data.lindisc import fit_linear, fit_nonlinear
 from fewtab_train.zero_data.lingen import fit_lingen

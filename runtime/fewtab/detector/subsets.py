@@ -1,10 +1,10 @@
-"""Rows in time order: holding them out in blocks, and how far they drift."""
+"""Parts of the healthy rows: blocks in time order to hold out, and fewer rows that stand for many."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from fewtab.arrays import Floats
+from fewtab.arrays import Array, Floats
 from fewtab.scaling import Scale
 
 BLOCKS = 3
@@ -31,3 +31,18 @@ def drift(x: Floats) -> float:
     means = np.array([block.mean(0) for block in np.array_split(z[:, correlated], BLOCKS)])
     excess = (means**2).mean(0).max() - (BLOCKS - 1) / rows
     return float(np.sqrt(max(excess, 0)) * min((80 / rows) ** 0.5, 1))
+
+
+def representative_rows(x: Floats, most: int) -> Floats:
+    """At most `most` rows, evenly spaced from the most central to the most extreme, whatever their order."""
+    if len(x) <= most:
+        return x
+    z = Scale(x).standardise(x)
+    reach = np.nansum((z + 0.1) ** 2, 1).round(6)  # off centre, so that mirror images do not tie
+    return x[evenly_spaced(np.argsort(reach, kind="stable"), most)]
+
+
+def evenly_spaced(rows: Array, most: int) -> Array:
+    if len(rows) <= most:
+        return rows
+    return rows[((np.arange(most) + 0.5) * (len(rows) / most)).astype(np.intp)]

@@ -1,0 +1,124 @@
+"""What the first healthy rows say for good. Later learning never moves it, so it bounds that learning."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fewtab.arrays import Bools, Floats
+from fewtab.monitor.rows import BLOCK
+from fewtab.monitor.stretch import Stretch
+
+USUAL_DRIFT_LIMIT = 15.0  # standard deviations
+FAR_WIDTHS, FAR_ROWS, FAR_POWER = (
+    3.5,
+    400,
+    0.45,
+)  # far is so many ranges' widths at so many rows; fewer at more
+WARMING = (0.9, 0.98), (1, 5)  # a sensor that ran one way throughout may go up to 5 times as far that way
+STRAY = 8.0  # a block's mean is learned up to this many times as far out as those of the first rows were
+FAINT = 3.0  # a kind of sign with this much evidence has half a say in a signature
+STILL = 12  # equal readings that count as stuck in a signature
+
+
+class Baseline:
+    """W sensors have 2W residuals from straight lines: their levels, and their relations to the others."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self.stretch, self._watched = stretch, np.flatnonzero(stretch.sensors)
+
+    def far_bounds(self, drift_limit: float) -> tuple[Floats, Floats]:
+        """Each column's values beyond which it is far outside all that was learned."""
+        stretch, share = self.stretch, drift_limit / USUAL_DRIFT_LIMIT
+        ends = np.nan_to_num(
+            stretch.standardise(np.array([np.fmin.reduce(stretch.rows), np.fmax.reduce(stretch.rows)]))
+        )
+        width, ends = ends[1] - ends[0], np.abs(ends)
+        widths = np.where(
+            stretch.varies, FAR_WIDTHS * (FAR_ROWS / len(stretch.rows)) ** FAR_POWER * width, np.inf
+        )
+        reach, z = np.clip(drift_limit, ends + share * width / 2, ends + share * widths), stretch.linear.rows
+        trend = (
+            z.T @ np.linspace(-(3**0.5), 3**0.5, len(z)) / len(z) * [[-1], [1]]
+        )  # its correlation with time
+        with np.errstate(over="ignore"):
+            low, high = reach * np.interp(trend, *WARMING) * stretch.spread
+            return stretch.centre - low, stretch.centre + high
+
+    def within_bounds(self, block: Floats) -> Floats:
+        """The block with gaps in place of each sensor that has strayed too far to be learned."""
+        strayed = np.abs(self._residuals(block).mean(0)) > STRAY * self._wander
+        kept = block.copy()
+        kept[:, self._watched[strayed.reshape(2, -1).any(0)]] = np.nan
+        return kept
+
+    def misfit(self, x: Floats) -> float:
+        """How unlikely a reading is, on a scale that all of a machine's modes share."""
+        z, (precision, log_volume) = (
+            self.stretch.complete(self.stretch.standardise(x)[None])[0],
+            self._density,
+        )
+        return float(z @ precision @ z / 2 + log_volume)
+
+    def signature(self, rows: Floats) -> Floats:
+        """Which sensors are out in an alarm's readings, and which way, whatever the size.
+
+        It is (4W,): levels, relations, roughness, and being stuck. No network is asked, so a taught fault is
+        known under any model.
+        """
+        residuals, sensors = self._residuals(rows), len(self._watched)
+        mean, chance = residuals.mean(0), np.maximum(self._wander, self._unit / len(rows) ** 0.5)
+        offsets = mean / np.maximum(self._wander, self._unit / 8) * np.minimum((mean / (4 * chance)) ** 2, 1)
+        steps = np.abs(np.diff(residuals[:, :sensors], axis=0))
+        rough = np.maximum(steps.sum(0) / max(len(steps), STILL) / self._roughness - 1.5, 0) * 8
+        kinds = np.vstack([offsets.reshape(2, -1), rough])
+        kinds /= np.linalg.norm(kinds, axis=1, keepdims=True) + FAINT
+        stuck: Bools = (
+            (len(rows) >= STILL) & (rows[-STILL:] == rows[-1]).all(0)[self._watched] & self._restless
+        )
+        return np.concatenate([unit_length(kinds.ravel()) * (not stuck.any()), stuck])
+
+    def _residuals(self, rows: Floats) -> Floats:
+        stretch, precision = self.stretch, self.stretch.linear.precision
+        z = stretch.complete(stretch.standardise(rows[~np.isnan(rows).all(1)]))
+        levels = z[:, stretch.sensors] - z[:, ~stretch.sensors] @ stretch.linear.slopes
+        return np.hstack([levels, (z @ (precision / precision.diagonal()))[:, self._watched]])
+
+    @cached_property
+    def _own(self) -> Floats:
+        return self._residuals(self.stretch.rows)
+
+    @cached_property
+    def _unit(self) -> Floats:
+        return np.where(np.tile(self.stretch.varies[self._watched], 2), self._own.std(0).clip(1e-3), 1.0)
+
+    @cached_property
+    def _roughness(self) -> Floats:
+        return np.asarray(np.abs(np.diff(self._own[:, : len(self._watched)], axis=0)).mean(0) + 0.01)
+
+    @cached_property
+    def _restless(self) -> Bools:
+        return np.asarray((np.diff(self.stretch.rows[:, self._watched], axis=0) != 0).mean(0) > 0.5)
+
+    @cached_property
+    def _wander(self) -> Floats:
+        """How much the residuals' means vary from block to block."""
+        blocks = np.array_split(self._own, min(max(len(self._own) // BLOCK, 6), len(self._own)))
+        spread = np.array([block.mean(0) for block in blocks]).std(0)
+        by_chance = self._unit / len(blocks[0]) ** 0.5
+        return np.where(np.tile(self.stretch.varies[self._watched], 2), np.maximum(spread, by_chance), 1.0)
+
+    @cached_property
+    def _density(self) -> tuple[Floats, float]:
+        """A Gaussian, widened along the sensors that wander, since where they are says little of the mode."""
+        extra = 1.0 * ~self.stretch.varies
+        extra[self._watched] += (2.5 * self._wander[len(self._watched) :]) ** 2
+        precision = np.linalg.inv(np.linalg.inv(self.stretch.linear.precision) + np.diag(extra)).astype(
+            np.float64
+        )
+        return precision, np.log(self.stretch.spread[self.stretch.varies]).sum() - np.linalg.slogdet(
+            precision
+        )[1] / 2
+
+
+def unit_length(vector: Floats) -> Floats:
+    return vector / max(float(np.sqrt(vector @ vector)), 1e-12)

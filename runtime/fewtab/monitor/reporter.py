@@ -1,0 +1,239 @@
+"""From verdicts to events: alarms that do not flicker, name their sensors, and say when they get worse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Floats
+from fewtab.monitor.baseline import unit_length
+from fewtab.monitor.certain import Breach
+from fewtab.monitor.clock import Clock, stamp
+from fewtab.monitor.events import Event, EventKind, Journal, Record
+from fewtab.monitor.judge import HOLD, Blame, Judge
+from fewtab.monitor.trend import EVERY
+
+LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
+RELAPSE = 30  # if an alarm returns within so many readings, later pauses of that length do not end it
+ONSET, SETTLING = 8, 32  # readings: in the first part of a signature; between an event's updates
+ESCALATION = 2.0  # the log-odds of urgency at which drift becomes an alarm
+WORSE = 1.5  # an event is updated when its score has grown by this factor
+ALIKE, STILL_ALIKE = 0.85, 0.75  # the cosines of signatures at which a name is given, and kept
+AT_ONCE = 2.0  # a lower score must pass 1 on two readings running. A hard limit gives this one.
+
+State = Literal["learning", "normal", "drift", "alarm", "off"]
+
+
+class Detail(NamedTuple):
+    """One blamed sensor. `since` is the estimated onset: a time as events show it, or else a row."""
+
+    name: str
+    observed: Any
+    expected: Any
+    since: str | float | int
+
+
+class Reading(NamedTuple):
+    """`score` passes 1 to raise an alarm. `fault` is a taught name. `events` began, changed or ended here."""
+
+    alarm: bool
+    state: State
+    score: float
+    sensors: list[str]
+    cause: str | None = None
+    fault: str | None = None
+    events: Sequence[Record] = ()
+    details: Sequence[Detail] = ()
+
+
+class Fault(NamedTuple):
+    name: str
+    signature: Floats  # (2, 4W) as the alarm began, and overall
+
+
+@dataclass
+class Debounce:
+    on: bool = False
+    troubled: int = 0  # readings with evidence, in this alarm
+    quiet: int = RELAPSE  # readings since the last of them
+    pause: int = 0
+    warned: bool = False  # the last score passed 1
+
+    def step(self, evidence: bool) -> bool:
+        if evidence:
+            if not self.on:
+                self.troubled, self.pause = 0, self.quiet + MOST_HOLD if self.quiet < RELAPSE else 0
+            self.on, self.troubled, self.quiet = True, self.troubled + 1, 0
+        elif self.on or self.quiet < RELAPSE:
+            self.quiet += 1
+            hold = max(min(LEAST_HOLD + HOLD_SHARE * self.troubled, MOST_HOLD), self.pause)
+            self.on = self.on and self.quiet <= hold
+        return self.on
+
+
+class Reporter:
+    """`faults` are the taught ones, by the id of their event. `latest` has each open event's last details."""
+
+    def __init__(self, journal: Journal, clock: Clock) -> None:
+        self.journal, self.clock = journal, clock
+        self.faults: dict[int, Fault] = {}
+        self.spells = {kind: Debounce() for kind in ("alarm", "drift", "unfamiliar")}
+        self.latest: dict[str, list[Detail]] = {}
+
+    def clear(self) -> None:
+        """No spell is under way any longer."""
+        self.spells = {kind: Debounce() for kind in self.spells}
+
+    def restart(self, judge: Judge | None) -> None:
+        """After a break, a fault must show itself again."""
+        if judge:
+            judge.modes.current.stepper.interrupt()
+            if self.spells["alarm"].on:
+                judge.modes.current.stepper.forget()
+        self.spells["alarm"] = Debounce()
+
+    def report(self, judge: Judge | None, breaches: Sequence[Breach]) -> Reading:
+        """The last reading that the judge read. Without a judge, the monitor is still learning."""
+        score = max(judge.score if judge else 0.0, AT_ONCE * bool(breaches))
+        needed = ESCALATION if self.spells["drift"].on else 0.0
+        urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and judge.urgency > needed)
+        alarm = self._track_alarm(judge, breaches, score * urgent)
+        if judge is None:
+            return self._reading(alarm, score) if alarm else Reading(False, "learning", 0.0, [])
+        if judge.missing:
+            self._track("missing", [judge.names[column] for column in judge.missing])
+        elif "missing" in self.journal.open:
+            self.journal.end("missing")
+        if not self.journal.rows % EVERY:
+            place = self.journal.rows, np.nan if self.journal.time is None else self.journal.time
+            judge.trend.add(np.concatenate([place, judge.look().ravel()]))
+        drift, unfamiliar = self._track_drift(judge, alarm), self._track_unfamiliar(judge)
+        if alarm or drift:
+            judge.modes.current.distrust()
+        else:
+            judge.modes.current.learn(judge.x)
+        event = alarm or drift or unfamiliar
+        return self._reading(event, score) if event else Reading(False, "normal", score, [])
+
+    def _reading(self, event: Event, score: float) -> Reading:
+        details, is_alarm = self.latest.get(event.kind, []), event.kind == "alarm"
+        sensors = [detail.name for detail in details] or list(event.sensors)
+        return Reading(
+            is_alarm, "alarm" if is_alarm else "drift", score, sensors, event.cause, event.fault, (), details
+        )
+
+    def _is_on(self, kind: EventKind, score: float) -> bool:
+        spell = self.spells[kind]
+        evidence = score > HOLD if spell.on else score >= AT_ONCE or (score > 1 and spell.warned)
+        spell.warned = score > 1
+        if spell.step(evidence):
+            return True
+        if kind in self.journal.open:
+            self.journal.end(kind)
+            self.latest.pop(kind, None)
+        return False
+
+    def _track(self, kind: EventKind, sensors: list[str], **facts: Any) -> Event:
+        """The open event of this kind, begun or updated as these sensors require."""
+        sensors = list(dict.fromkeys(sensors))
+        event = self.journal.open.get(kind) or self.journal.begin(kind, sensors=sensors, **facts)
+        if joined := [name for name in sensors if name not in event.sensors]:
+            event.sensors += joined
+            self.journal.announce(event, "update")
+        return event
+
+    def _track_unfamiliar(self, judge: Judge) -> Event | None:
+        if not self._is_on("unfamiliar", AT_ONCE * bool(judge.strange)):
+            return None
+        event = self._track(
+            "unfamiliar", [judge.names[column] for column in judge.strange], cause="unfamiliar conditions"
+        )
+        if judge.strange:
+            event.sample.append(judge.x)
+        return event
+
+    def _track_drift(self, judge: Judge, alarm: Event | None) -> Event | None:
+        if alarm or not self._is_on("drift", judge.score):
+            return self.journal.open.get("drift")
+        if not self.spells["drift"].quiet:
+            blamed = [blame._replace(cause="slow drift") for blame in judge.blame()]
+            self._describe("drift", blamed, judge.score).sample.append(judge.x)
+        return self.journal.open["drift"]
+
+    def _track_alarm(self, judge: Judge | None, breaches: Sequence[Breach], score: float) -> Event | None:
+        if not self._is_on("alarm", score):
+            return None
+        if self.spells["alarm"].quiet:
+            return self.journal.open["alarm"]
+        blamed = [Blame(*breach, 1, "limit") for breach in breaches]
+        if judge and judge.score > HOLD:
+            blamed += [blame for blame in judge.blame() if all(blame.name != b.name for b in breaches)]
+        facts = {}
+        if judge and "alarm" not in self.journal.open:
+            signature = np.tile(judge.modes.current.baseline.signature(judge.x[None]), (2, 1))
+            facts = {"signature": signature, "fault": self._recognise(signature)}
+        event = self._describe("alarm", blamed, score, **facts)
+        if judge:
+            event.sample.append(judge.x)
+            self._name(event, judge)
+        return event
+
+    def _describe(self, kind: EventKind, blamed: list[Blame], score: float, **facts: Any) -> Event:
+        """Begin the event, or update it: at once for a hard limit, and otherwise once it has settled."""
+        event, age = self.journal.open.get(kind), self.spells[kind].troubled
+        since = {detail["name"]: detail["since"] for detail in event.details} if event else {}
+        details = self.latest[kind] = [
+            Detail(name, observed, expected, since[name] if name in since else self._ago(ago))
+            for name, observed, expected, ago, _ in blamed
+        ]
+        score, sensors, cause = round(score, 3), [blame.name for blame in blamed], blamed[0].cause
+        if event is None:
+            shown = [detail._asdict() for detail in details]
+            return self.journal.begin(
+                kind, sensors=sensors, cause=cause, details=shown, score=score, peak=score, **facts
+            )
+        event.peak = max(event.peak or 0.0, score)
+        if age <= SETTLING:  # the network is still taking the fault's measure
+            event.score = event.peak
+        new_limit = cause == "limit" and (event.cause != cause or sensors[0] not in event.sensors)
+        if new_limit or not age % SETTLING:
+            event.cause, joined = cause, not {*sensors} <= {*event.sensors}
+            if new_limit or joined or score > WORSE * (event.score or 0.0):
+                event.sensors, event.score = (
+                    list(dict.fromkeys([*sensors, *event.sensors])),
+                    max(score, event.score or 0),
+                )
+                earlier = [detail for detail in event.details if detail["name"] not in sensors]
+                event.details = [*(detail._asdict() for detail in details), *earlier]
+                self.journal.announce(event, "update")
+        return event
+
+    def _ago(self, readings: int) -> str | float | int:
+        """When the reading came that is so many from the end."""
+        journal, readings = self.journal, min(readings, self.journal.rows)
+        time = None if journal.time is None else stamp(journal.time - (readings - 1) * self.clock.interval)
+        return journal.rows - readings + 1 if time is None else time
+
+    def _name(self, event: Event, judge: Judge) -> None:
+        """Keep the alarm's signature up to date, and look for a taught fault like it."""
+        age = self.spells["alarm"].troubled
+        if age not in (ONSET // 2, ONSET, 2 * ONSET, SETTLING, 4 * SETTLING):
+            return
+        look = judge.modes.current.baseline.signature(np.array(event.sample))
+        event.signature = np.array(
+            [look if age <= ONSET or event.signature is None else event.signature[0], look]
+        )
+        if age <= SETTLING and (fault := self._recognise(event.signature, event.fault)) != event.fault:
+            event.fault = fault
+            self.journal.announce(event, "update")
+
+    def _recognise(self, signature: Floats, so_far: str | None = None) -> str | None:
+        """The taught fault most like an alarm so far, as that one began or overall."""
+        likenesses = [
+            (float(unit_length(signature[-1]) @ unit_length(known)), fault.name)
+            for fault in self.faults.values()
+            for known in fault.signature
+        ]
+        best, name = max(likenesses, default=(0.0, ""))
+        return name if best >= (STILL_ALIKE if name == so_far else ALIKE) else None

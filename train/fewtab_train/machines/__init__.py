@@ -1,0 +1,1 @@
+"""Training a monitor: generated machines and real logs, with faults written into them."""
