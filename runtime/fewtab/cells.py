@@ -148,6 +148,7 @@ def _also_in_float32(numbers: Iterable[float]) -> list[float]:
 
 
 _USUAL = np.array(_also_in_float32(USUAL))
+USUAL_CODES = frozenset(_USUAL.tolist())
 
 
 def refuse_unnamed_codes(x: Floats, real: Codes, cell: Callable[[int, int], str]) -> None:
@@ -160,7 +161,7 @@ def refuse_unnamed_codes(x: Floats, real: Codes, cell: Callable[[int, int], str]
         values = x[:, column]
         others = values[~found[:, column] & ~np.isnan(values)]
         for code in np.unique(values[found[:, column]]).tolist():
-            if _stands_far(code, others):
+            if stands_far(code, others):
                 raise InputError(
                     f"{cell(int(np.argmax(values == code)), column)} holds {code:g}, a usual code for 'no "
                     f"reading', far from the column's other values ({others.min():g} to {others.max():g}). "
@@ -169,7 +170,8 @@ def refuse_unnamed_codes(x: Floats, real: Codes, cell: Callable[[int, int], str]
                 )
 
 
-def _stands_far(code: float, others: Floats) -> bool:
+def stands_far(code: float, others: Floats) -> bool:
+    """Whether a usual code cannot be a true value beside these others."""
     if not others.size:
         return False
     low, high = float(others.min()), float(others.max())

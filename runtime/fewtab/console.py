@@ -1,9 +1,11 @@
 """Where a command's words go: results to standard output, everything else to standard error."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -11,23 +13,35 @@ import click
 
 from fewtab.errors import InputError
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 LISTED = 12  # names in one message
 
 
+def printable(text: str) -> str:
+    """With control characters spelled as in JSON, so that a file cannot command the terminal."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def write(text: str | bytes) -> None:
-    """Write results as UTF-8, whatever the locale, and flush them."""
-    rest = memoryview(text.encode(errors="backslashreplace") if isinstance(text, str) else text)
+    """Write results as UTF-8, whatever the locale, and unbuffered. A full disk is left with no half line."""
+    if sys.stdout.isatty():
+        text = printable(text if isinstance(text, str) else text.decode(errors="replace"))
+    data = text.encode(errors="backslashreplace") if isinstance(text, str) else text
+    stream, rest = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer), memoryview(data)
     try:
-        while rest:  # an unbuffered stream may take only a part
-            rest = rest[sys.stdout.buffer.write(rest) :]
-        sys.stdout.buffer.flush()
+        while rest:  # it may take only a part
+            rest = rest[stream.write(rest) :]
     except OSError as error:
+        if len(rest) < len(data):
+            with suppress(OSError):
+                stream.truncate(stream.seek(len(rest) - len(data), os.SEEK_CUR))
         error.filename = "standard output"
         raise
 
 
 def tell(message: str) -> None:
-    click.echo(message, err=True)
+    with suppress(OSError):  # a full disk under the messages is no reason to stop
+        click.echo(printable(message), err=True)
 
 
 def listed(names: Iterable[object], most: int = LISTED) -> str:

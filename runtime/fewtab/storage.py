@@ -4,13 +4,15 @@ A saved task is a line with the format version and the SHA-256 of the rest, a li
 the arrays in numpy's .npy format. See docs/saved-tasks.md.
 """
 
+import glob
 import hashlib
 import io
 import json
 import os
 import stat
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -20,6 +22,7 @@ from fewtab.arrays import Array
 from fewtab.errors import FewtabError, InputError
 
 FORMAT_VERSION = 1
+ABANDONED_SECONDS = 600
 MAGIC = b"\x89fewtab "
 
 Location = str | os.PathLike[str]
@@ -58,8 +61,17 @@ def replace_atomically(path: Location) -> Iterator[BinaryIO]:
         raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def clear_drafts(target: Path, owned: bool) -> None:
+    """Remove what a killed writer left beside `target`, at once if no other may write it now."""
+    for draft in target.parent.glob(f".{glob.escape(target.name[:50])}.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            if (owned and len(target.name) < 50) or time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                draft.unlink()
+
+
 @contextmanager
 def _replacement(target: Path) -> Iterator[BinaryIO]:
+    clear_drafts(target, owned=False)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:
@@ -103,6 +115,14 @@ def is_saved(path: Location) -> bool:
         return False
     with Path(path).open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Only a task of the same kind is replaced unasked. A monitor's state cannot be made again."""
+    old = read(path).kind if is_saved(path) else None
+    if old == "Monitor" or old not in (None, kind):
+        held = "a monitor's state, with its history and lessons" if old == "Monitor" else f"a {old}"
+        raise InputError(f"{path} holds {held}. Choose another name, or pass --overwrite.")
 
 
 def read(path: Location) -> Saved:

@@ -1,6 +1,8 @@
 import re
+import resource
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -100,3 +102,23 @@ def test_without_torch_a_command_says_what_to_install(tmp_path, command):
     result = subprocess.run(arguments, capture_output=True, text=True)
     assert result.returncode == 2
     assert 'pip install ".[train]"' in result.stderr
+
+
+@pytest.mark.parametrize("room", [0, 2000, 30_000])
+def test_a_full_disk_gives_one_line(tables, tmp_path, room):
+    command = [
+        sys.executable,
+        "-m",
+        "fewtab",
+        "train",
+        tables,
+        *PAPER,
+        "--steps",
+        "3",
+        "-o",
+        tmp_path / "run",
+    ]
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert result.stderr.splitlines()[-1].startswith("Error: ")

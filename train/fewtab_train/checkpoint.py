@@ -3,6 +3,7 @@
 Each holds `weights`, and `about` to say what was trained. A `last.pt` also holds what resuming needs.
 """
 
+import io
 import pickle
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,10 @@ Checkpoint = dict[str, Any]
 
 
 def save_checkpoint(path: Path, content: Checkpoint) -> None:
+    whole = io.BytesIO()  # torch would turn a full disk into an error of its own
+    torch.save({"format_version": FORMAT_VERSION, **content}, whole)
     with replace_atomically(path) as file:
-        torch.save({"format_version": FORMAT_VERSION, **content}, file)
+        file.write(whole.getbuffer())
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

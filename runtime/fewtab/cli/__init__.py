@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from fewtab import __version__
-from fewtab.console import tell
+from fewtab.console import printable, tell
 from fewtab.errors import FewtabError
 
 # Each is the function of that name in the module of that name.
@@ -27,7 +27,7 @@ class Refusal(click.ClickException):
     exit_code = 2
 
     def format_message(self) -> str:
-        return " ".join(map(str.strip, self.message.splitlines()))
+        return printable(" ".join(map(str.strip, self.message.splitlines())))
 
 
 class Commands(click.Group):

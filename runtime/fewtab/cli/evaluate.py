@@ -97,9 +97,11 @@ def evaluate(
         else:
             show_detectors(models or ("default",), read, label, settings, as_json, plot)
         return
-    options.refuse("without --detect", label=label, context=context, false_alarm_rate=false_alarm_rate)
+    options.refuse(
+        "without --detect or --monitor", label=label, context=context, false_alarm_rate=false_alarm_rate
+    )
     if not targets:
-        raise click.UsageError("Name the column to predict with --target, or pass --detect.")
+        raise click.UsageError("Name the column to predict with --target, or pass --detect or --monitor.")
     bundles = {model: open_bundle(model) for model in models} or {"fewtab": open_bundle()}
     request = Request(targets, task, next(iter(models), None), choices)
     results: dict[tuple[str, str], LearningCurves] = {}

@@ -21,12 +21,13 @@ from fewtab.prediction.fitting import (
     labelled_rows,
 )
 from fewtab.reading import Columns, Options, read_table
-from fewtab.storage import is_saved
+from fewtab.storage import check_replaceable, is_saved
 
 
 @click.command(short_help="Save a task: a predictor, an anomaly detector or a monitor.")
 @click.argument("support")
 @click.option("-o", "--output", type=options.OUTPUT_FILE, required=True, help="The file to save the task in.")
+@click.option("--overwrite", is_flag=True, help="Replace a monitor's state, or a task of another kind.")
 @options.target
 @options.task
 @options.label
@@ -44,6 +45,7 @@ from fewtab.storage import is_saved
 def fit(
     support: str,
     output: Path,
+    overwrite: bool,
     targets: tuple[str, ...],
     task: str | None,
     label: str | None,
@@ -63,7 +65,7 @@ def fit(
 
     \b
     fewtab fit lab.csv --target viscosity -o viscosity.fewtab
-    fewtab fit healthy.csv -o pump.fewtab
+    fewtab fit healthy.csv -o detector.fewtab
     """
     rate = {} if false_alarm_rate is None else {"false_alarm_rate": false_alarm_rate}
     if targets:
@@ -84,7 +86,7 @@ def fit(
     else:
         estimator = fit_watcher(fewtab.Detector, table, label, choices, context=context, model=model, **rate)
         report = report_detector(estimator, table)
-    _save(estimator, output)
+    _save(estimator, output, overwrite)
     tell("\n".join([*report.lines, *footer_left_out(table), f"Saved {output}."]))
     if as_json:
         write_record({"file": str(output), "kind": type(estimator).__name__, **report.facts})
@@ -102,7 +104,9 @@ def _check_outputs(support: str, output: Path, plot: Path | None) -> None:
         )
 
 
-def _save(estimator: Any, output: Path) -> None:
+def _save(estimator: Any, output: Path, overwrite: bool) -> None:
+    if not overwrite:
+        check_replaceable(output, type(estimator).__name__)
     if not is_saved(output) or os.name != "posix":
         estimator.save(output)
         return

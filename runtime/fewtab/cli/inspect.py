@@ -13,7 +13,7 @@ import fewtab_models
 from fewtab import options
 from fewtab.arrays import Array
 from fewtab.cli.writers import write_record
-from fewtab.console import check_output, listed, write
+from fewtab.console import check_output, listed, printable, write
 from fewtab.errors import InputError
 from fewtab.reading import Columns, Options, read_table
 from fewtab.schema import Choices, Column, Support
@@ -58,7 +58,7 @@ def inspect(
         write_record(facts)
     else:
         facts |= {"events": list(map(_briefly, facts["events"]))} if "events" in facts else {}
-        write("\n".join([*outline(facts), ""]))
+        write(printable("\n".join([*outline(facts), ""])))
 
 
 def _describe_table(table: Columns, choices: dict[str, Any]) -> Facts:

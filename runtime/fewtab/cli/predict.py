@@ -69,7 +69,7 @@ def predict(
 
     \b
     fewtab predict lab.csv new.csv --target viscosity
-    fewtab predict pump.fewtab today.csv
+    fewtab predict detector.fewtab today.csv
     """
     request = Request(targets, task, model, choices)
     if described:

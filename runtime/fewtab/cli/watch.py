@@ -37,6 +37,14 @@ mqtt = options.gathered(
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="MQTT: the authority that signed an mqtts:// broker's certificate.",
     ),
+    publish_ca_file=click.option(
+        "--publish-ca-file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="MQTT: the same, for a second broker in --publish.",
+    ),
+    client_id=click.option(
+        "--client-id", metavar="ID", help="MQTT: the lasting session's name [from the device and the state]."
+    ),
 )
 
 

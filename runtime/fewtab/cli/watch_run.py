@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,15 @@ from fewtab.monitor.monitor import Monitor
 from fewtab.names import as_list
 from fewtab.plotting import check_plot
 from fewtab.reading import LineReader, Options
-from fewtab.service.feeder import needs_number
+from fewtab.service.delivery import Outbox
+from fewtab.service.following import GrowingFile
 from fewtab.service.mqtt.broker import is_broker
 from fewtab.service.mqtt.links import Links
 from fewtab.service.mqtt.publisher import Publisher
 from fewtab.service.replay import Tally, Trace
 from fewtab.service.session import Session
-from fewtab.service.state_file import Progress, open_monitor, owning
-from fewtab.service.streams import GrowingFile, Source, Stream
+from fewtab.service.state_file import open_monitor, owning
+from fewtab.service.streams import Source, Stream
 
 
 @dataclass
@@ -51,10 +51,11 @@ class Watch:
             if kept:
                 stack.enter_context(owning(kept))
             monitor = self._monitor()
-            source, publisher = self._connect(monitor, stack)
+            outbox = Outbox(monitor, kept)
+            source, publisher = self._connect(monitor, outbox, stack)
             tally, trace = Tally(self.every), Trace(monitor)
             session = Session(
-                monitor, source, _write, tell, kept, publisher, self.label, self.each, self.silence
+                monitor, source, _write, tell, outbox, kept, publisher, self.label, self.each, self.silence
             )
             if self.label:
                 session.observers.append(lambda row: tally.add(row.reading, monitor.journal.time, row.faulty))
@@ -89,20 +90,24 @@ class Watch:
             tell(f"Resuming from {self.state}, after {counted(monitor.journal.rows, 'reading')}.")
         return monitor
 
-    def _connect(self, monitor: Monitor, stack: ExitStack) -> tuple[Source, Publisher | None]:
+    def _connect(self, monitor: Monitor, outbox: Outbox, stack: ExitStack) -> tuple[Source, Publisher | None]:
         name = self.state.stem if self.state else "monitor"
-        links, missing = Links(self.source, f"fewtab/{name}", tell, **self.mqtt), as_list(monitor.missing)
+        links = Links(self.source, None if self.dry_run else self.state, f"fewtab/{name}", tell, **self.mqtt)
+        missing = as_list(monitor.missing)
         source: Source
         if is_broker(self.source):
             reader = LineReader("MQTT", missing, **self.reading)
-            source = links.subscription(self.every, reader, partial(needs_number, monitor))
+            source = links.subscription(self.every, reader)
         elif self.follow:
             source = GrowingFile(
-                self.source, missing, self.reading, {} if self.dry_run else Progress(monitor).bookmark
+                self.source,
+                missing,
+                self.reading,
+                {} if self.dry_run else monitor.attached.get("bookmark", {}),
             )
         else:
             source = Stream(self.source, missing, self.reading)
-        publisher = None if self.dry_run else links.publisher(Progress(monitor).outbox)
+        publisher = None if self.dry_run else links.publisher(outbox)
         links.connect(stack)
         return source, publisher
 
@@ -129,9 +134,9 @@ def _farewell(session: Session) -> str:
     monitor = session.monitor
     skipped = f", skipped {counted(session.malformed, 'malformed line')}" if session.malformed else ""
     state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
-    waiting = len(session.progress.outbox)
+    waiting = len(session.outbox.unsent)
     unsent = f" The state keeps {counted(waiting, 'event')} for the broker." if waiting else ""
-    judged = sum(session.states[name] for name in ("normal", "drift", "alarm"))
+    judged = sum(session.states[name] for name in ("normal", "drift", "alarm")) * bool(monitor.learned)
     alarm, drift = (session.states[name] / max(judged, 1) for name in ("alarm", "drift"))
     shares = f" Of those judged, {alarm:.1%} were in alarm and {drift:.1%} in drift." if judged else ""
     return f"Read {counted(session.readings, 'reading')}{skipped}.{shares} State: {state}.{unsent}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.console import listed, write
+from fewtab.console import listed, printable, write
 from fewtab.errors import InputError
 
 DIGITS = 7
@@ -96,7 +96,7 @@ def write_rows(rows: Iterable[Mapping[str, Any]], as_json: bool) -> None:
 
 def write_record(record: Mapping[str, Any]) -> None:
     """One line of strict JSON, flushed at once. A number that is not finite becomes null."""
-    write(json.dumps(_plain(record), ensure_ascii=False, default=str) + "\n")
+    write(printable(json.dumps(_plain(record), ensure_ascii=False, default=str)) + "\n")
 
 
 def _plain(value: Any) -> Any:

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
-from fewtab.cells import MissingCodes, is_gap, parse_number
+from fewtab.cells import MissingCodes, any_number, is_gap
 from fewtab.errors import InputError
 from fewtab.monitor.intake import cell_of
 from fewtab.monitor.mode import Mode
-from fewtab.schema import Schema
+from fewtab.names import Names
+from fewtab.schema import Frame, Schema
 
 OVER_RECORD, LEAST_GAP = 5, 15  # a sensor is missing at this multiple of its longest learned gap, plus this
 FAR_READINGS, VERY_FAR = (
@@ -20,12 +20,18 @@ FAR_READINGS, VERY_FAR = (
     10.0,
 )  # far readings in a row that are an alarm; one is enough so many times as far
 NEW_CONTEXT = 0.75  # standard deviations beyond its range at which a context column is unfamiliar
+LIMITS_NAME = "limits= (--limit) names"
 
 
 class Breach(NamedTuple):
     name: str
     observed: float
     limit: float
+
+    @property
+    def excess(self) -> float:
+        """How far past the limit, as a share of it."""
+        return min(abs(self.observed - self.limit) / (abs(self.limit) or 1), 1e6)
 
 
 class Limits:
@@ -40,11 +46,26 @@ class Limits:
     def breaches(self, row: Any, names: Sequence[str]) -> list[Breach]:
         found = []
         for name, (low, high) in self.ends.items():
-            cell = cell_of(row, name, names)
-            value = parse_number(cell) if isinstance(cell, str) else None if is_gap(cell) else cell
-            if isinstance(value, Real) and not low <= float(value) <= high and value not in self._missing:
-                found.append(Breach(name, float(value), low if float(value) < low else high))
+            value = _number(cell_of(row, name, names))
+            if math.isfinite(value) and not low <= value <= high and value not in self._missing:
+                found.append(Breach(name, value, low if value < low else high))
         return found
+
+    def rows_within(self, frame: Frame) -> Bools:
+        within = np.ones(frame.rows, bool)
+        for name, (low, high) in self.ends.items():
+            position = Names(frame.names, frame.source).position(name, LIMITS_NAME)
+            values = self._missing.blank(np.array(list(map(_number, frame.values(position)))))
+            within &= ~(np.isfinite(values) & ((values < low) | (values > high)))
+        return within
+
+
+def _number(cell: Any) -> float:
+    try:
+        number: Any = any_number(cell) if isinstance(cell, str) else cell
+        return math.nan if is_gap(number) else float(number)
+    except (TypeError, ValueError):
+        return math.nan
 
 
 def _ends(name: object, pair: Any) -> tuple[float, float]:

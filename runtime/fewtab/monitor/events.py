@@ -1,6 +1,7 @@
 """What has happened to a machine: events with ids, in a history of bounded size."""
 
 from collections import Counter, deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,7 +13,19 @@ HISTORY = 100
 SAMPLE = 128  # an event keeps its latest readings, so that it can be taught
 SAMPLED_CELLS = 50_000  # past this in all, the oldest events give theirs up
 
-EventKind = Literal["learned", "alarm", "drift", "unfamiliar", "off", "missing", "silence"]
+EventKind = Literal[
+    "learned",
+    "alarm",
+    "drift",
+    "unfamiliar",
+    "off",
+    "missing",
+    "silence",
+    "unwatched",
+    "unknown",
+    "unreadable",
+    "lost",
+]
 Record = dict[str, Any]
 
 
@@ -46,11 +59,13 @@ class Event:
 class Journal:
     """At most one event of each kind is open. Each start, change and end leaves a record to collect."""
 
-    def __init__(self, events: list[Event], rows: int = 0, next_id: int = 1) -> None:
+    def __init__(
+        self, events: list[Event], rows: int = 0, next_id: int = 1, records: Iterable[Record] = ()
+    ) -> None:
         self.events, self.rows, self.next_id = events, rows, next_id
         self.open = {event.kind: event for event in events if event.end_row is None}
         self.time: float | None = None
-        self._records: list[Record] = []
+        self.records = list(records)  # not yet collected
 
     def begin(self, kind: EventKind, **facts: Any) -> Event:
         event = Event(self.next_id, kind, self.rows, self.time, **facts)
@@ -68,10 +83,10 @@ class Journal:
 
     def note(self, kind: EventKind, **details: Any) -> None:
         """An event that is over as it begins."""
-        event = self.begin(kind)
+        event = self.begin(kind, sensors=details["sensors"] if kind in ("unwatched", "unknown") else [])
         del self.open[kind]
         event.end_row, event.end_time = self.rows, self.time
-        self._records[-1] |= details
+        self.records[-1] |= details
 
     def announce(self, event: Event, what: str, **details: Any) -> None:
         facts: Record = {"sensors": list(event.sensors), "cause": event.cause, "fault": event.fault}
@@ -79,13 +94,13 @@ class Journal:
             facts |= {"score": event.score, "details": list(event.details)}
         known = {name: value for name, value in facts.items() if value}
         place = {"row": self.rows, "time": stamp(self.time)}
-        self._records.append({"event": what, "id": event.id, **place, **known, **details})
+        self.records.append({"event": what, "id": event.id, **place, **known, **details})
 
     def collect(self, state: str) -> list[Record]:
         """The records since the last call, each with the state that the machine is now in."""
-        if not self._records:
+        if not self.records:
             return []
-        records, self._records = self._records, []
+        records, self.records = self.records, []
         return [record | {"state": state} for record in records]
 
     def find(self, id: int) -> Event:

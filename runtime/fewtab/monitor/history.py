@@ -22,7 +22,7 @@ from fewtab.monitor.mode import Mode
 from fewtab.monitor.modes import Modes
 from fewtab.monitor.rows import BLOCK, LEAST_ROWS, most_rows, thin, with_breaks, without_glitches
 from fewtab.monitor.trend import Trend
-from fewtab.names import Names, as_list, fold
+from fewtab.names import as_list, fold
 from fewtab.schema import (
     Choices,
     Column,
@@ -36,6 +36,7 @@ from fewtab.schema import (
 from fewtab.schema.responses import Responses
 from fewtab.sensors.roles import frame_roles, is_faulty, is_status_word, sensor_mask
 
+STATUS, SELDOM = "a status word", "seldom given"
 MOST_SENSORS = 1000  # their relations take memory by the square of this
 
 
@@ -54,6 +55,12 @@ class Learned:
     @cached_property
     def columns(self) -> list[str]:
         return [column.name for column in self.schema.columns]
+
+    @property
+    def dormant(self) -> list[str]:
+        """The columns that were left out for having too few numbers."""
+        empty = [column.name for column in self.schema.columns if column.kind in ("empty", "text")]
+        return [*empty, *(name for name, role in self.roles.items() if role in (STATUS, SELDOM))]
 
     def summary(self, judge: Judge) -> Record:
         mode, names, owners = judge.modes.all[0], np.array(self.schema.names), self.schema.owners
@@ -77,11 +84,12 @@ def learn_history(
     check_settings(settings)
     frame, gate = as_frame(X), Gate(settings["only_when"])
     clock = clock_column(frame, settings["time"])
-    check_limited(frame.names, frame.source, settings)
+    within = Limits(settings["limits"], settings["missing"]).rows_within(frame)
     support, roles = _support(frame, settings, [*gate.columns(frame), *as_list(clock)])
     schema, is_sensor = support.schema, sensor_mask(support.schema, settings["context"], settings["use"])
     sensors = is_sensor[schema.owners]
-    kept = gate.open_rows(frame) & ~_faulty(y, frame, schema) & ~np.isnan(support.x[:, sensors]).all(1)
+    kept = within & gate.open_rows(frame) & ~_faulty(y, frame, schema)
+    kept &= ~np.isnan(support.x[:, sensors]).all(1)
     _check_size(frame, int(kept.sum()), len(sensors))
     times = times or ([None] * frame.rows if clock is None else seconds_of(frame, clock))
     pace = Clock()
@@ -128,11 +136,6 @@ def check_settings(settings: Mapping[str, Any]) -> None:
             raise InputError(f"{name} is {settings[name]!r}. It must be a positive number.")
 
 
-def check_limited(names: Sequence[str], source: str, settings: Mapping[str, Any]) -> None:
-    for name in Limits(settings["limits"], ()).ends:
-        Names(names, source).position(name, "limits= (--limit) names")
-
-
 def _support(frame: Frame, settings: Mapping[str, Any], taken: list[int]) -> tuple[Support, dict[str, str]]:
     """The user's choices, with context always in. Out are the `taken` columns and those with another role."""
 
@@ -146,6 +149,8 @@ def _support(frame: Frame, settings: Mapping[str, Any], taken: list[int]) -> tup
     wanted = positions("use") | positions("context")
     chosen = [frame.names[position] for position in wanted] if positions("use") else None
     roles: dict[int, str] = {at: f"a {role}" for at, role in frame_roles(frame).items() if at not in wanted}
+    seldom = [at for at in _seldom_given(frame) if at not in wanted]
+    roles |= dict.fromkeys(seldom, SELDOM)
     support, free = without([*taken, *roles]), wanted | positions("categorical")
     schema = support.schema
     words = [
@@ -154,9 +159,22 @@ def _support(frame: Frame, settings: Mapping[str, Any], taken: list[int]) -> tup
         if at not in free and is_status_word(schema.columns[at], support.cells[at])
     ]
     if words and {*schema.positions} - {*words} - positions("context"):
-        roles |= dict.fromkeys(words, "a status word")
+        roles |= dict.fromkeys(words, STATUS)
         support = without([*taken, *roles])
     return support, {frame.names[position]: role for position, role in roles.items()}
+
+
+def _seldom_given(frame: Frame) -> list[int]:
+    """The columns with under LEAST_ROWS values in many rows, of which nothing can be learned."""
+    if frame.rows < 10 * LEAST_ROWS:
+        return []
+
+    def given(cells: Array) -> int:
+        if cells.dtype == object:
+            return sum(cell is not None for cell in cells)
+        return int(np.count_nonzero(cells == cells))
+
+    return [at for at in range(len(frame.names)) if 0 < given(frame.array(at)) < LEAST_ROWS]
 
 
 def _faulty(y: Any, frame: Frame, schema: Schema) -> Bools:

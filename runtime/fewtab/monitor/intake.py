@@ -13,11 +13,12 @@ from fewtab.arrays import Bools
 from fewtab.cells import Code, is_gap, meaning, truth
 from fewtab.errors import InputError
 from fewtab.monitor.clock import to_seconds
-from fewtab.names import Names
+from fewtab.names import Names, fold
 from fewtab.schema import Frame, column_positions
 from fewtab.schema.frame import NUMERIC
 from fewtab.sensors.roles import frame_roles
 
+NO_ANSWER = {"", "unavailable", "unknown", "err", "error", "timeout", "i/o timeout", "bad"}  # not "off"
 COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -29,17 +30,21 @@ COMPARISONS = {
 _COMPARISON = re.compile(f"({'|'.join(COMPARISONS)}) *(.+)")
 
 
-def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
-    """A row's cell, or None. A row without names is laid out like `names`, or else `name` is a position."""
+def key_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
+    """Where a row has a column, or None. An unnamed row is laid out like `names`, or by position."""
     if hasattr(row, "keys"):
         if name in row:
-            return row[name]
+            return name
         keys = list(row.keys())
         found = Names(list(map(str, keys))).find(name)
-        return None if found is None else row[keys[found]]
+        return None if found is None else keys[found]
     labels = names or list(map(str, range(len(row))))
-    found = Names(labels).find(name) if len(row) == len(labels) else None
-    return None if found is None else row[found]
+    return Names(labels).find(name) if len(row) == len(labels) else None
+
+
+def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
+    key = key_of(row, name, names)
+    return None if key is None else row[key]
 
 
 def clock_column(frame: Frame, chosen: str | int | None) -> int | None:
@@ -63,10 +68,15 @@ class Gate:
     """Tells whether the machine runs. Where a row does not say, it is as it was."""
 
     def __init__(self, only_when: Mapping[Any, Any] | None) -> None:
+        self.conditions = dict(only_when or {})
         self.wanted = {str(name): _condition(name, value) for name, value in (only_when or {}).items()}
+        self.unknown = list(self.wanted)  # the columns that have had no value yet
 
     def is_open(self, row: Any, names: Sequence[str], before: bool) -> bool:
         cells = [(_meaning(cell_of(row, name, names)), holds) for name, holds in self.wanted.items()]
+        if self.unknown:
+            pairs = zip(self.wanted, cells, strict=True)
+            self.unknown = [name for name, (cell, _) in pairs if cell is None and name in self.unknown]
         if any(cell is not None and not holds(cell) for cell, holds in cells):
             return False
         return before or all(cell is not None for cell, _ in cells)
@@ -98,7 +108,7 @@ def _condition(name: object, value: Any) -> Callable[[Code], bool]:
 
 
 def _meaning(cell: Any) -> Code | None:
-    if is_gap(cell):
+    if is_gap(cell) or (isinstance(cell, str) and fold(cell) in NO_ANSWER):
         return None
     if isinstance(cell, float):
         return cell

@@ -103,6 +103,10 @@ class Judge:
             self.score = max(self.score, float(excess.max()) * (1 + self._drift_limit / SPREADS_PER_POINT))
             self.urgency = math.inf
 
+    @property
+    def far_sensors(self) -> set[str]:
+        return {self.names[column] for column in self._far}
+
     def blame(self) -> list[Blame]:
         """For the last reading's alarm or drift, worst first."""
         stepper, far = self.modes.current.stepper, self._far

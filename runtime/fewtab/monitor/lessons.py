@@ -5,7 +5,7 @@ import numpy as np
 from fewtab.errors import InputError
 from fewtab.monitor.events import Event
 from fewtab.monitor.judge import Judge
-from fewtab.monitor.reporter import Fault, Reporter
+from fewtab.monitor.reporter import TEACHABLE, Fault, Reporter
 
 MOST_FAULTS = 200
 
@@ -13,9 +13,7 @@ MOST_FAULTS = 200
 def teach_normal(judge: Judge, reporter: Reporter, event: Event) -> None:
     if not event.sample:
         why = (
-            "its readings are no longer kept"
-            if event.kind in reporter.spells
-            else f"it is of kind '{event.kind}'"
+            "its readings are no longer kept" if event.kind in TEACHABLE else f"it is of kind '{event.kind}'"
         )
         raise InputError(f"Event {event.id} cannot be taught as normal: {why}.")
     judge.modes.add(event.id, np.array(event.sample))

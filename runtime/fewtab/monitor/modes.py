@@ -58,6 +58,8 @@ class Modes:
 
     def remove(self, id: int) -> None:
         del self.all[id], self.taught[id]
+        if self.id == id:
+            self.all[0].stepper.forget()
         self.select(0 if self.id == id else self.id)
 
 

@@ -1,22 +1,20 @@
 """The estimator that watches a running machine."""
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Self
 
 from fewtab.arrays import Array
-from fewtab.cells import Codes
+from fewtab.cells import USUAL_CODES, Codes
 from fewtab.errors import InputError
 from fewtab.estimator import Parameters
 from fewtab.model.bundle import Model
 from fewtab.monitor import lessons, stored
-from fewtab.monitor.certain import Breach, Limits
+from fewtab.monitor.certain import LIMITS_NAME, Breach, Limits
 from fewtab.monitor.clock import Clock, to_seconds
-from fewtab.monitor.events import Journal, Record
+from fewtab.monitor.events import EventKind, Journal, Record
 from fewtab.monitor.history import (
     Learned,
     check_early,
-    check_limited,
     check_settings,
     learn_history,
     make_judge,
@@ -25,7 +23,9 @@ from fewtab.monitor.intake import Gate, cell_of, clock_column
 from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import Amount, Learner, fatal
 from fewtab.monitor.reporter import Reading, Reporter, State
+from fewtab.monitor.screening import Screen
 from fewtab.monitor.stepper import monitor_bundle
+from fewtab.names import Names
 from fewtab.schema import Chosen, as_frame
 
 if TYPE_CHECKING:
@@ -73,13 +73,13 @@ class Monitor(Parameters):
         self.state: State = "learning"
         self.journal, self.clock, self.learner = Journal([]), Clock(), Learner()
         self.reporter = Reporter(self.journal, self.clock)
+        self.gate = Gate(None)
         self._applied: object = None  # the judge and the settings that `apply_settings` last saw
         self.learned: Learned | None = None
         self.judge: Judge | None = None
         self.lessons: list[int] = []  # event ids, in the order taught
-        self.attached: dict[
-            str, Any
-        ] = {}  # a caller's own JSON, which is saved with the state and never read
+        self.newcomers: list[str] = []  # the columns that first had a number after learning
+        self.attached: dict[str, Any] = {}  # a caller's own JSON, which is saved with the state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from rows in time order, leaving out those that y marks as faulty. All else is forgotten."""
@@ -94,31 +94,49 @@ class Monitor(Parameters):
         """Judge the next reading. One that raises InputError leaves no trace."""
         if isinstance(row, str) or not hasattr(row, "__len__"):
             raise InputError(f"A reading must be a list, an array or a mapping, not {type(row).__name__}.")
-        if self._applied != (self.judge, self.tolerance, self.drift_limit, self.limits, self.only_when):
+        if self._applied != self._changeable():
             self.apply_settings()
-        now = to_seconds(self.time_in(row) if time is None else time)
+        now = self._own_time(row) if time is None else to_seconds(time)
         names = self.learned.columns if self.learned else ()
-        if self.only_when and not self._gate.is_open(row, names, self.state != "off"):
+        if self.only_when and not self.gate.is_open(row, names, self.state != "off"):
             return self._report(self._pause(now))
         breaches = self._limits.breaches(row, names) if self.limits else ()
         if self.learned is None or self.judge is None:
             return self._report(self._gather(row, now, breaches))
-        x = self.learned.schema.row(row).copy()
+        x, unreadable = self._screen.numbers(row)
         if self._advance(now):
             self.reporter.restart(self.judge)
+        if found := self._screen.newcomers(row, self.newcomers):
+            self.newcomers += found
+            self.journal.note("unwatched", sensors=found)
         self.judge.read(x)
-        return self._report(self.reporter.report(self.judge, breaches))
+        return self._report(self.reporter.report(self.judge, breaches, unreadable))
 
     def apply_settings(self) -> None:
         """Check and take up the settings that change with no learning lost. `update` does so itself."""
         with fatal():
             check_settings(self.get_params())
-            self._gate, self._limits = Gate(self.only_when), Limits(self.limits, self.missing)
+            self._limits = Limits(self.limits, self.missing)
+            if self.gate.conditions != dict(self.only_when or {}):
+                self.gate = Gate(self.only_when)
             if self.learned:
-                check_limited(self.learned.columns, "The machine", self.get_params())
-        if self.judge:
+                for name in self._limits.ends:
+                    Names(self.learned.columns, "The machine").position(name, LIMITS_NAME)
+        if self.learned and self.judge:
             self.judge.adjust(float(self.tolerance), float(self.drift_limit))
-        self._applied = self.judge, self.tolerance, self.drift_limit, *deepcopy((self.limits, self.only_when))
+            self._screen = Screen(self.learned, self.judge.modes.all[0].rows, self.get_params())
+        self._applied = self._changeable()
+
+    def _changeable(self) -> tuple[Any, ...]:
+        return self.judge, self.tolerance, self.drift_limit, repr(self.limits), repr(self.only_when)
+
+    def _own_time(self, row: Any) -> float | None:
+        """A bad time does not drop the reading."""
+        cell = self.time_in(row)
+        try:
+            return to_seconds(cell)
+        except InputError:
+            return None
 
     def time_in(self, row: Any) -> Any:
         """The cell with a row's own time, if it has one."""
@@ -136,6 +154,7 @@ class Monitor(Parameters):
             journal.note("silence", seconds=round(gap, 3))
         if journal.open:
             journal.end("silence")
+            journal.end("unreadable")
             if running:
                 journal.end("off")
         return bool(gap) or self.state == "off"
@@ -159,19 +178,21 @@ class Monitor(Parameters):
         if not self.learner.seen:
             with fatal():
                 check_early(as_frame([row]).names, settings)
-        if not breaches:
-            self.learner.add(row, now, settings)
+        is_sound = all(breach.observed in USUAL_CODES for breach in breaches)  # or else the learner will tell
+        unreadable = self.learner.add(row, now, settings) if is_sound else {}
         last = self.clock.last
-        if not self._advance(now) and now is not None and last is not None:
-            self.learner.seconds += max(now - last, 0.0)  # only time spent running counts
-        reading = self.reporter.report(None, breaches)
+        if not self._advance(now) and now is not None and last is not None and now > last:
+            self.learner.count_time(self.clock.intervals)
+        reading = self.reporter.report(None, breaches, unreadable)
         with fatal():
             if self.learner.has(self.learn):
                 self._finish_learning()
         return reading
 
     def _finish_learning(self) -> None:
-        history = learn_history(self.learner.table(), None, self.get_params(), self.learner.times)
+        history = learn_history(
+            self.learner.table(self.get_params()), None, self.get_params(), self.learner.times
+        )
         self.judge = make_judge(monitor_bundle(self.model), *history)
         self.learned, self.learner = history[0], Learner()
         self.journal.note("learned", **self._what_was_learned())
@@ -187,6 +208,14 @@ class Monitor(Parameters):
             self.journal.time = to_seconds(time)
             self.journal.begin("silence")
             self.reporter.restart(self.judge)
+        return self.journal.collect(self.state)
+
+    def announce(self, kind: EventKind, lasting: bool = False, **details: Any) -> list[Record]:
+        """Add an event about the source of the readings. The next `update` ends one that is `lasting`."""
+        if not lasting:
+            self.journal.note(kind, **details)
+        elif kind not in self.journal.open:
+            self.journal.begin(kind, **details)
         return self.journal.collect(self.state)
 
     def teach(self, event: int, fault: str | None = None) -> None:
@@ -217,7 +246,7 @@ class Monitor(Parameters):
             event.signature = None
         self.learned = self.judge = None
         self.reporter = Reporter(self.journal, self.clock)
-        self.learner, self.lessons, self.state = Learner(), [], "learning"
+        self.learner, self.lessons, self.newcomers, self.state = Learner(), [], [], "learning"
 
     def _what_was_learned(self) -> Record:
         return self.learned.summary(self.judge) if self.learned and self.judge else {}

@@ -1,6 +1,6 @@
 """From verdicts to events: alarms that do not flicker, name their sensors, and say when they get worse."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -13,14 +13,17 @@ from fewtab.monitor.clock import Clock, stamp
 from fewtab.monitor.events import Event, EventKind, Journal, Record
 from fewtab.monitor.judge import HOLD, Blame, Judge
 from fewtab.monitor.trend import EVERY
+from fewtab.names import fold
 
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
 RELAPSE = 30  # if an alarm returns within so many readings, later pauses of that length do not end it
 ONSET, SETTLING = 8, 32  # readings: in the first part of a signature; between an event's updates
 ESCALATION = 2.0  # the log-odds of urgency at which drift becomes an alarm
-WORSE = 1.5  # an event is updated when its score has grown by this factor
+WORSE, LEAP = 1.5, 4.0  # an event is updated when its score has grown by this factor; at once, by this
 ALIKE, STILL_ALIKE = 0.85, 0.75  # the cosines of signatures at which a name is given, and kept
-AT_ONCE = 2.0  # a lower score must pass 1 on two readings running. A hard limit gives this one.
+AT_ONCE = 2.0  # a lower score must pass 1 on two readings running. A hard limit gives at least this.
+
+TEACHABLE = ("alarm", "drift", "unfamiliar")
 
 State = Literal["learning", "normal", "drift", "alarm", "off"]
 
@@ -78,7 +81,7 @@ class Reporter:
     def __init__(self, journal: Journal, clock: Clock) -> None:
         self.journal, self.clock = journal, clock
         self.faults: dict[int, Fault] = {}
-        self.spells = {kind: Debounce() for kind in ("alarm", "drift", "unfamiliar")}
+        self.spells = {kind: Debounce() for kind in (*TEACHABLE, "missing")}
         self.latest: dict[str, list[Detail]] = {}
 
     def clear(self) -> None:
@@ -93,18 +96,21 @@ class Reporter:
                 judge.modes.current.stepper.forget()
         self.spells["alarm"] = Debounce()
 
-    def report(self, judge: Judge | None, breaches: Sequence[Breach]) -> Reading:
+    def report(
+        self, judge: Judge | None, breaches: Sequence[Breach], unreadable: Mapping[str, str]
+    ) -> Reading:
         """The last reading that the judge read. Without a judge, the monitor is still learning."""
-        score = max(judge.score if judge else 0.0, AT_ONCE * bool(breaches))
+        if unreadable or (judge and judge.missing) or "missing" in self.journal.open:
+            self._track_missing(judge, unreadable)
+            breaches = [breach for breach in breaches if fold(breach.name) not in map(fold, unreadable)]
+        score = judge.score if judge else 0.0
+        for breach in breaches:
+            score = max(score, AT_ONCE * (1 + breach.excess))
         needed = ESCALATION if self.spells["drift"].on else 0.0
         urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and judge.urgency > needed)
         alarm = self._track_alarm(judge, breaches, score * urgent)
         if judge is None:
             return self._reading(alarm, score) if alarm else Reading(False, "learning", 0.0, [])
-        if judge.missing:
-            self._track("missing", [judge.names[column] for column in judge.missing])
-        elif "missing" in self.journal.open:
-            self.journal.end("missing")
         if not self.journal.rows % EVERY:
             place = self.journal.rows, np.nan if self.journal.time is None else self.journal.time
             judge.trend.add(np.concatenate([place, judge.look().ravel()]))
@@ -143,6 +149,15 @@ class Reporter:
             self.journal.announce(event, "update")
         return event
 
+    def _track_missing(self, judge: Judge | None, unreadable: Mapping[str, str]) -> None:
+        """A bad cell is reported at once, and a plain gap once it is far longer than usual."""
+        absent = [judge.names[column] for column in judge.missing] if judge else []
+        if self._is_on("missing", AT_ONCE * bool(unreadable or absent)):
+            details = [{"name": name, "observed": text} for name, text in unreadable.items()]
+            self._track(
+                "missing", [*unreadable, *absent], details=details, cause="bad cell" if details else None
+            )
+
     def _track_unfamiliar(self, judge: Judge) -> Event | None:
         if not self._is_on("unfamiliar", AT_ONCE * bool(judge.strange)):
             return None
@@ -158,7 +173,7 @@ class Reporter:
             return self.journal.open.get("drift")
         if not self.spells["drift"].quiet:
             blamed = [blame._replace(cause="slow drift") for blame in judge.blame()]
-            self._describe("drift", blamed, judge.score).sample.append(judge.x)
+            self._describe("drift", blamed, judge.score, set()).sample.append(judge.x)
         return self.journal.open["drift"]
 
     def _track_alarm(self, judge: Judge | None, breaches: Sequence[Breach], score: float) -> Event | None:
@@ -173,14 +188,17 @@ class Reporter:
         if judge and "alarm" not in self.journal.open:
             signature = np.tile(judge.modes.current.baseline.signature(judge.x[None]), (2, 1))
             facts = {"signature": signature, "fault": self._recognise(signature)}
-        event = self._describe("alarm", blamed, score, **facts)
+        certain = {breach.name for breach in breaches} | (judge.far_sensors if judge else set())
+        event = self._describe("alarm", blamed, score, certain, **facts)
         if judge:
             event.sample.append(judge.x)
             self._name(event, judge)
         return event
 
-    def _describe(self, kind: EventKind, blamed: list[Blame], score: float, **facts: Any) -> Event:
-        """Begin the event, or update it: at once for a hard limit, and otherwise once it has settled."""
+    def _describe(
+        self, kind: EventKind, blamed: list[Blame], score: float, certain: set[str], **facts: Any
+    ) -> Event:
+        """Begin the event, or update it: at once for a leap or a `certain` sensor, else now and then."""
         event, age = self.journal.open.get(kind), self.spells[kind].troubled
         since = {detail["name"]: detail["since"] for detail in event.details} if event else {}
         details = self.latest[kind] = [
@@ -193,17 +211,16 @@ class Reporter:
             return self.journal.begin(
                 kind, sensors=sensors, cause=cause, details=shown, score=score, peak=score, **facts
             )
+        is_leap = age > ONSET // 2 and score > LEAP * (event.peak or 0.0)
         event.peak = max(event.peak or 0.0, score)
         if age <= SETTLING:  # the network is still taking the fault's measure
             event.score = event.peak
-        new_limit = cause == "limit" and (event.cause != cause or sensors[0] not in event.sensors)
-        if new_limit or not age % SETTLING:
+        at_once = is_leap or (cause == "limit" != event.cause) or not certain & {*sensors} <= {*event.sensors}
+        if at_once or not age % SETTLING:
             event.cause, joined = cause, not {*sensors} <= {*event.sensors}
-            if new_limit or joined or score > WORSE * (event.score or 0.0):
-                event.sensors, event.score = (
-                    list(dict.fromkeys([*sensors, *event.sensors])),
-                    max(score, event.score or 0),
-                )
+            if at_once or joined or score > WORSE * (event.score or 0.0):
+                event.sensors = list(dict.fromkeys([*sensors, *event.sensors]))
+                event.score = max(score, event.score or 0)
                 earlier = [detail for detail in event.details if detail["name"] not in sensors]
                 event.details = [*(detail._asdict() for detail in details), *earlier]
                 self.journal.announce(event, "update")

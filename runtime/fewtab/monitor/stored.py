@@ -3,6 +3,7 @@
 The rows are stored, and encoded again on loading. The network's memory is used only by the same network.
 """
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from datetime import timedelta
@@ -12,7 +13,7 @@ import numpy as np
 
 from fewtab.arrays import Array
 from fewtab.errors import InputError
-from fewtab.identity import model_record, reopen_model
+from fewtab.identity import Notice, model_record, reopen_model
 from fewtab.model.bundle import Bundle, Model
 from fewtab.monitor.certain import Absences
 from fewtab.monitor.clock import Clock
@@ -21,12 +22,16 @@ from fewtab.monitor.history import Learned, make_judge
 from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import Learner
 from fewtab.monitor.reporter import Debounce, Detail, Fault, Reporter
-from fewtab.monitor.stepper import SHIPPED, monitor_bundle
+from fewtab.monitor.stepper import monitor_bundle
 from fewtab.names import as_list
 from fewtab.schema import Schema
 
 VERSION = 2
 LISTS = ("context", "use", "ignore", "categorical", "missing", "real")
+FROM_VERSION_1 = (
+    "The state is from fewtab 0.1.0. Its rows, events and lessons are kept, and a network now judges them. "
+    "Scores differ, so try any tolerance other than 1 again."
+)
 
 Header = dict[str, Any]
 Arrays = dict[str, Array]
@@ -60,7 +65,7 @@ def pack(monitor: Any) -> tuple[Header, Arrays]:
         "model": model_record(judge.modes.bundle if judge else monitor_bundle(monitor.model)),
         "settings": plain_settings(monitor.get_params()),
         "state": monitor.state,
-        "journal": {"rows": journal.rows, "next_id": journal.next_id},
+        "journal": {"rows": journal.rows, "next_id": journal.next_id, "records": journal.records},
         "events": [event.facts() for event in journal.events],
         "clock": {"last": monitor.clock.last, "intervals": list(monitor.clock.intervals)},
         "learner": asdict(monitor.learner),
@@ -68,6 +73,7 @@ def pack(monitor: Any) -> tuple[Header, Arrays]:
         "faults": {str(id): fault.name for id, fault in reporter.faults.items()},
         "spells": {kind: asdict(spell) for kind, spell in reporter.spells.items()},
         "latest": dict(reporter.latest),
+        "newcomers": list(monitor.newcomers),
         "attached": monitor.attached,
     }
     if learned and judge:
@@ -99,8 +105,10 @@ def unpack(monitor: Any, header: Mapping[str, Any], arrays: Mapping[str, Array],
             f"The monitor has version {header['version']}, which this fewtab cannot read. Upgrade."
         )
     if header["version"] == 1:
-        header, arrays = _from_version_1(header, arrays)
-    bundle = reopen_model(header["model"], model and monitor_bundle(model).source)
+        (header, arrays), bundle = _from_version_1(header, arrays), monitor_bundle(model)
+        warnings.warn(FROM_VERSION_1, Notice, stacklevel=4)
+    else:
+        bundle = reopen_model(header["model"], model and monitor_bundle(model).source)
     events = [Event(**facts) for facts in header["events"]]
     for event in events:
         event.sample.extend(arrays.get(f"sample/{event.id}", ()))
@@ -108,6 +116,7 @@ def unpack(monitor: Any, header: Mapping[str, Any], arrays: Mapping[str, Array],
     monitor.model, monitor.state, monitor.attached = bundle.source, header["state"], header["attached"]
     monitor.journal, monitor.clock = Journal(events, **header["journal"]), Clock(**header["clock"])
     monitor.learner, monitor.lessons = Learner(**header["learner"]), header["lessons"]
+    monitor.newcomers = header["newcomers"]
     reporter = monitor.reporter = Reporter(monitor.journal, monitor.clock)
     reporter.faults = {int(id): Fault(name, arrays[f"fault/{id}"]) for id, name in header["faults"].items()}
     reporter.spells |= {kind: Debounce(**spell) for kind, spell in header["spells"].items()}
@@ -146,10 +155,10 @@ def _from_version_1(old: Mapping[str, Any], arrays: Mapping[str, Array]) -> tupl
         spells["drift"] = {"on": True, "quiet": 0}
     header = {
         **old,
-        "model": {"source": SHIPPED, "shipped": True, "identity": old["model"]["identity"]},
         "faults": judge.get("faults", {}),
         "spells": spells,
         "latest": {},
+        "newcomers": [],
         "attached": {key: old[key] for key in ("bookmark", "unsent") if key in old},
     }
     kept = {name: array for name, array in arrays.items() if not name.startswith("mode ")}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -9,10 +10,13 @@ import numpy as np
 from fewtab.cells import Codes, lone_word
 from fewtab.errors import InputError
 from fewtab.limits import MAX_LINE_LENGTH
+from fewtab.names import fold
+from fewtab.reading.column_names import filled_width, unique_names
 from fewtab.reading.conventions import Conventions
 from fewtab.reading.decoding import Decoder, find_encoding, too_long, whole_lines
 from fewtab.reading.delimited import fit_records
 from fewtab.reading.json_lines import ObjectParser, is_json, objects_grid
+from fewtab.reading.kinds import VALUE, kinds_of
 from fewtab.reading.layout import HEAD, Layout, find_layout
 from fewtab.reading.records import Line, split_records
 from fewtab.reading.settings import Options, checked
@@ -36,6 +40,7 @@ class LineReader:
         self.source, self._options = source, checked(options)
         self.report = Report(source, Conventions(missing, self._options))
         self.doubts: dict[str, str] = {}
+        self.names: list[str] = []  # of the latest header. Set beforehand, they serve a stream without one.
         self._start = b""  # kept until the layout is known, since its lines also show the encoding
         self._lines: _DelimitedLines | _JsonLines | None = None
         self._held: list[str] = []
@@ -81,6 +86,7 @@ class LineReader:
                 rows.append(Row(line, {}, str(error)))
         self._held, self._line = [], self._line + len(self._held)
         rows += [row for grid in self._lines.take() for row in self._convert(grid)]
+        self.names = self._lines.layout.names if isinstance(self._lines, _DelimitedLines) else []
         return sorted(rows, key=lambda row: row.line)
 
     def _recognise(self, needed: int) -> "_DelimitedLines | _JsonLines | None":
@@ -97,7 +103,8 @@ class LineReader:
         if layout.profile.data_rows < needed:
             return None
         conventions.set_separator(layout.separator)
-        return _DelimitedLines(layout)
+        inherits = not layout.header and len(layout.names) == len(self.names)
+        return _DelimitedLines(replace(layout, names=self.names) if inherits else layout)
 
     def _convert(self, grid: Grid) -> list[Row]:
         table = Columns.read(grid, self.report)
@@ -107,20 +114,41 @@ class LineReader:
 
 
 class _DelimitedLines:
+    """A header that comes again, with the same columns or others, names the rows below it."""
+
     def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+        self.layout = layout
         self._records: list[Line] = []
+        self._grids: list[Grid] = []
 
     def add(self, text: str, line: int) -> None:
-        layout = self._layout
+        layout = self.layout
         if line > layout.header:
             for record in split_records(text + "\n", layout.separator, layout.source, line):
-                if line >= layout.first_line and layout.fit(record):
+                if line >= layout.first_line and self._is_header(record.cells):
+                    self._grids = self.take()
+                    names = unique_names(record.cells[: max(filled_width(record.cells), 1)], layout.source)
+                    self.layout = replace(layout, names=names, header=line)
+                elif line >= layout.first_line and layout.fit(record):
                     self._records.append(record)
 
+    def _is_header(self, cells: list[str]) -> bool:
+        """Distinct words, with one of the names so far, or with a word where a log has its time."""
+        if cells[0][:1].isdigit() or VALUE in kinds_of(cells) or not self.layout.profile.typed:
+            return False
+        words = [fold(cell) for cell in cells if cell]
+        is_known = not {*words}.isdisjoint(map(fold, self.layout.names))
+        is_new = self.layout.profile.is_log and len(words) == len(cells) >= len(self.layout.names) > 2
+        is_above = cells in self.layout.above and not is_known  # titles and units
+        return (
+            len({*words}) == len(words) >= min(2, len(self.layout.names))
+            and (is_known or is_new)
+            and not is_above
+        )
+
     def take(self) -> list[Grid]:
-        records, self._records = self._records, []
-        return [fit_records(records, self._layout)]
+        grids, self._grids, self._records = [*self._grids, fit_records(self._records, self.layout)], [], []
+        return grids
 
 
 class _JsonLines:

@@ -71,9 +71,11 @@ def is_status_word(column: Column, cells: Array | None) -> bool:
     """Text, or whole numbers under a name such as 'status'. A new one says nothing of how far off it is."""
     if column.kind != "number" or cells is None:
         return column.kind == "category"
-    return bool(_STATUS.fullmatch(_words(column.name))) and np.array_equal(
-        cells, cells.round(), equal_nan=True
-    )
+    return is_status_word_name(column.name) and np.array_equal(cells, cells.round(), equal_nan=True)
+
+
+def is_status_word_name(name: str) -> bool:
+    return _STATUS.fullmatch(_words(name)) is not None
 
 
 def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:

@@ -54,17 +54,19 @@ class Feeder:
             raise MalformedError(f"{self._source.name}, line {row.line}: {error}") from error
 
     def _needed(self) -> tuple[str, ...]:
-        learned = self._monitor.learned
-        return (*(learned.schema.names if learned else ()), *map(str, self._monitor.only_when or ()))
+        monitor = self._monitor
+        sensors = monitor.learned.schema.names if monitor.learned else []
+        ruled = [str(name) for name in (*(monitor.only_when or ()), *(monitor.limits or ()))]
+        return (*sensors, *(name for name in dict.fromkeys(ruled) if fold(name) not in map(fold, sensors)))
 
     def _check(self, row: Row) -> None:
-        """Stop at once for what would spoil every row. One ambiguous cell does not end a live run."""
+        """Stop at once for what would spoil every row. Later in a live run, a doubtful cell is bad."""
         monitor, reader = self._monitor, self._source.reader
         for name, doubt in reader.doubts.items():
             learned, ignored = monitor.learned, map(fold, [*as_list(monitor.ignore), self._label])
             needed = name in (*self._needed(), learned.clock) if learned else fold(name) not in ignored
-            if needed and isinstance(row.cells.get(name), str):
-                raise (MalformedError if self._checked and self._source.live else InputError)(doubt)
+            if needed and isinstance(row.cells.get(name), str) and not (self._checked and self._source.live):
+                raise InputError(doubt)
         if not self._checked and reader.report.conventions.separator:
             named = [] if monitor.learned else [*as_list(monitor.context), *as_list(monitor.time)]
             require(row.cells, [*self._needed(), *named, *as_list(self._label)], self._source.name)
@@ -78,11 +80,14 @@ class Feeder:
 
 
 def matched(cells: dict[str, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
-    """The cells with each wanted name added, as a gap where a partial row lacks it."""
+    """The cells under the wanted names, with a gap where a partial row lacks one."""
     keys = _keys(tuple(cells), wanted)
     if not any(keys):
         raise InputError(f"It has none of the monitor's columns, such as '{wanted[0]}'.")
-    return cells | {name: cells[key] if key else None for name, key in zip(wanted, keys, strict=True)}
+    if keys == wanted:
+        return cells
+    others = {key: cell for key, cell in cells.items() if key not in keys}
+    return others | {name: cells[key] if key else None for name, key in zip(wanted, keys, strict=True)}
 
 
 def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
@@ -93,16 +98,8 @@ def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
             raise Names(spare or list(cells), source).absent(name, "the monitor needs")
 
 
-def needs_number(monitor: Monitor, key: str) -> bool:
-    """Whether a word under this key would make the monitor refuse a row."""
-    if not monitor.learned:
-        return monitor.learner.holds_numbers(key)
-    numeric = tuple(column.name for column in monitor.learned.schema.used if column.kind == "number")
-    return any(_keys((key,), numeric))
-
-
 @lru_cache(64)
-def _keys(keys: tuple[str, ...], wanted: tuple[str, ...]) -> list[str | None]:
+def _keys(keys: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str | None, ...]:
     """A name also matches the one key that ends in it, so 'flow' from a history finds 'data.flow'."""
     names, spare = Names(keys), [key for key in keys if key not in wanted]
 
@@ -112,4 +109,4 @@ def _keys(keys: tuple[str, ...], wanted: tuple[str, ...]) -> list[str | None]:
         nested = [key for key in spare if fold(key).endswith(f".{fold(name)}")]
         return nested[0] if len(nested) == 1 else None
 
-    return list(map(find, wanted))
+    return tuple(map(find, wanted))

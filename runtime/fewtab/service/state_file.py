@@ -11,10 +11,10 @@ from typing import Any
 import fewtab
 from fewtab.errors import InputError
 from fewtab.model.bundle import Model
-from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
 from fewtab.monitor.stepper import monitor_bundle
 from fewtab.monitor.stored import plain_settings
+from fewtab.storage import clear_drafts
 
 ROUTINE_SECONDS = 900.0  # between saves while nothing happens
 EVENT_SECONDS, BURST = 120.0, 20  # events are saved at once, but in the long run no more often than this
@@ -44,6 +44,7 @@ def owning(state: Path) -> Iterator[None]:
                 raise busy
         except (BlockingIOError, FileNotFoundError):
             raise busy from None
+        clear_drafts(state.resolve(), owned=True)
         try:
             yield
         finally:
@@ -74,14 +75,6 @@ def open_monitor(state: Path | None, model: Model, settings: Mapping[str, Any]) 
             )
     monitor.apply_settings()
     return monitor
-
-
-class Progress:
-    """How far the service has got. It is attached to the monitor, so that one write saves both."""
-
-    def __init__(self, monitor: Monitor) -> None:
-        self.bookmark: dict[str, Any] = monitor.attached.setdefault("bookmark", {})  # in a growing file
-        self.outbox: list[Record] = monitor.attached.setdefault("unsent", [])  # events yet to be published
 
 
 class SavePace:

@@ -1,12 +1,9 @@
-"""Readings from a file, a growing file, a pipe or standard input."""
+"""Readings from a file, a pipe or standard input."""
 
 import os
 import select
 import stat
 import sys
-import time
-import zlib
-from pathlib import Path
 from typing import Any, Protocol
 
 from fewtab.cells import Codes
@@ -25,12 +22,16 @@ class Source(Protocol):
     name: str
     live: bool  # whether readings come as they happen
     reader: LineReader
+    lost: list[str]  # where rows are gone for good, in words; whoever reports one removes it
 
     def poll(self, timeout: float) -> list[Row] | None:
         """The rows that came within the timeout, or None at the end."""
 
-    def bookmark(self, line: int) -> dict[str, Any]:
-        """What lets a later run carry on after this line."""
+    def judged(self, row: Row) -> None:
+        """This row has been dealt with."""
+
+    def bookmark(self) -> dict[str, Any]:
+        """What lets a later run carry on after the last such row."""
 
 
 class Stream:
@@ -39,6 +40,7 @@ class Stream:
     def __init__(self, path: str, missing: Codes, options: Options) -> None:
         self.name = "standard input" if path == "-" else path
         self._settings = missing, options
+        self.lost: list[str] = []
         self._open(sys.stdin.fileno() if path == "-" else path)
         self.live = not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
         self._ended = False
@@ -65,51 +67,8 @@ class Stream:
         self._file.close()
         return self.reader.close()
 
-    def bookmark(self, line: int) -> dict[str, Any]:
+    def judged(self, row: Row) -> None:
+        """A pipe cannot be read again."""
+
+    def bookmark(self) -> dict[str, Any]:
         return {}
-
-
-class GrowingFile(Stream):
-    """Waits for more at the end, and starts again when the file is replaced or cut short."""
-
-    def __init__(self, path: str, missing: Codes, options: Options, bookmark: dict[str, Any]) -> None:
-        super().__init__(path, missing, options)
-        self.live = True
-        self._know(os.pread(self._file.fileno(), HEAD, 0))
-        known = bookmark and zlib.crc32(self._head[: bookmark["bytes"]]) == bookmark["head"]
-        self._seen: int = bookmark["line"] if known else 0
-
-    def _know(self, head: bytes) -> None:
-        self._head, self._mark = head, {"bytes": len(head), "head": zlib.crc32(head)}
-
-    def poll(self, timeout: float) -> list[Row]:
-        head = os.pread(self._file.fileno(), HEAD, 0)
-        if not head.startswith(self._head) or os.fstat(self._file.fileno()).st_size < self._file.tell():
-            return self._start_again()
-        self._know(head)
-        if data := self._file.read(CHUNK):
-            return self._unseen(self.reader.feed(data))
-        if rows := self.reader.flush():
-            return self._unseen(rows)
-        if self._replaced():
-            return self._start_again()
-        time.sleep(timeout)
-        return []
-
-    def _unseen(self, rows: list[Row]) -> list[Row]:
-        return [row for row in rows if row.line > self._seen]
-
-    def _replaced(self) -> bool:
-        try:
-            return not os.path.samestat(Path(self.name).stat(), os.fstat(self._file.fileno()))
-        except FileNotFoundError:  # rotated away, and the new one is not there yet
-            return False
-
-    def _start_again(self) -> list[Row]:
-        self._file.close()
-        self._open(self.name)
-        self._head, self._seen = b"", 0
-        return []
-
-    def bookmark(self, line: int) -> dict[str, Any]:
-        return {"line": line, **self._mark}

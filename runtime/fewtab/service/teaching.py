@@ -1,9 +1,11 @@
 """Lessons for a state file. While `watch` owns it, they go through small files beside it."""
 
+import copy
 import glob
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -43,7 +45,7 @@ def deliver(state: Path, lesson: Lesson, model: Model = None) -> str:
         while time.monotonic() < deadline:
             with suppress(BusyError), owning(state):
                 if not reply.exists():
-                    return _apply_alone(state, lesson, model)
+                    return _apply_alone(state, lesson, model, request)
             if reply.exists():
                 return _read_reply(reply)
             if not sent:
@@ -55,8 +57,11 @@ def deliver(state: Path, lesson: Lesson, model: Model = None) -> str:
         reply.unlink(missing_ok=True)
 
 
-def _apply_alone(state: Path, lesson: Lesson, model: Model) -> str:
+def _apply_alone(state: Path, lesson: Lesson, model: Model, request: Path) -> str:
     monitor = load_monitor(state, model)
+    if already := _already_done(request, monitor):
+        return already
+    request.unlink(missing_ok=True)
     done = lesson.apply(monitor)
     monitor.save(state)
     return done
@@ -75,19 +80,41 @@ def _write(path: Path, content: object) -> bool:
     return True
 
 
-def answer_lessons(state: Path, monitor: Monitor) -> list[str]:
-    """Apply and save the lessons that wait beside the state. Returns what was done."""
+def answer_lessons(state: Path, monitor: Monitor, save: Callable[[Monitor], None]) -> list[str]:
+    """Apply the lessons that wait beside the state, each only once a copy has been saved with it."""
     pattern, done = beside(state, ""), []
     for request in sorted(pattern.parent.glob(f"{glob.escape(pattern.name)}????????.lesson")):
-        with suppress(FileNotFoundError):  # its teacher gave up just now
-            text = request.read_text()
-            request.unlink()
+        with suppress(OSError):  # its teacher gave up just now, or cannot be answered
             try:
-                message = Lesson(**json.loads(text)).apply(monitor)
-                monitor.save(state)
+                answer = {"done": _apply_once(request, monitor, save)}
+                done.append(answer["done"])
             except (FewtabError, ValueError, TypeError) as error:
-                _write(request.with_suffix(".reply"), {"error": str(error)})
-            else:
-                _write(request.with_suffix(".reply"), {"done": message})
-                done.append(message)
+                answer = {"error": f"{error} Nothing was taught."}
+            try:
+                _write(request.with_suffix(".reply"), answer)
+            finally:
+                request.unlink()
     return done
+
+
+def _apply_once(request: Path, monitor: Monitor, save: Callable[[Monitor], None]) -> str:
+    if done := _already_done(request, monitor):
+        return done
+    lesson, draft, before = (
+        Lesson(**json.loads(request.read_text())),
+        copy.deepcopy(monitor),
+        dict(monitor.attached),
+    )
+    monitor.attached["lesson"] = [request.name, lesson.apply(draft)]
+    try:
+        save(draft)
+    except FewtabError:
+        monitor.attached["lesson"] = before.get("lesson")
+        raise
+    return lesson.apply(monitor)
+
+
+def _already_done(request: Path, monitor: Monitor) -> str | None:
+    """A `watch` may have saved the lesson, and been killed before it could answer."""
+    name, done = monitor.attached.get("lesson") or (None, None)
+    return done if name == request.name else None

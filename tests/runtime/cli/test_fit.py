@@ -107,7 +107,7 @@ def test_a_monitor_is_prepared_from_history(run, refused):
     )
     assert "fewtab watch" in refused("predict state pump_today.csv")
     with owning(Path("state")):
-        assert "in use" in refused("fit pump_healthy.csv --monitor -o state")
+        assert "in use" in refused("fit pump_healthy.csv --monitor -o state --overwrite")
 
 
 @pytest.mark.parametrize("output", ["lab.csv", "./lab.csv", "symbolic", "hard", "new.csv"])

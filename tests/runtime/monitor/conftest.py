@@ -57,6 +57,11 @@ def monitor(pump):
 
 
 @pytest.fixture
+def state(tmp_path):
+    return tmp_path / "pump.fewtab"
+
+
+@pytest.fixture
 def write_log(tmp_path):
     def write(rows, name="log.csv", mode="w", **dialect):
         with (tmp_path / name).open(mode, newline="") as file:

@@ -1,18 +1,14 @@
-from functools import partial
-
 import pytest
 
 from fewtab.errors import InputError
 from fewtab.reading import LineReader
-from fewtab.service.feeder import matched, needs_number
+from fewtab.service.feeder import matched
 from fewtab.service.mqtt.assembly import Assembler, shared_levels
 
 
 @pytest.fixture
 def assembler():
-    return Assembler(
-        LineReader("MQTT", [-999]), shared_levels(["plant/pump/#"]), 10, lambda name: name == "flow"
-    )
+    return Assembler(LineReader("MQTT", [-999]), shared_levels(["plant/pump/#"]), 10)
 
 
 def test_values_and_partial_json_make_one_row_until_they_are_too_old(assembler):
@@ -25,20 +21,12 @@ def test_values_and_partial_json_make_one_row_until_they_are_too_old(assembler):
     assert assembler.row(now=11) == later
 
 
-@pytest.mark.parametrize("payload", [b"oops", b'{"value": ', b"\xff\xfe", b"{}", b"[" * 100_000, b"inf"])
+@pytest.mark.parametrize("payload", [b'{"value": ', b"\xff\xfe", b"{}", b"[" * 100_000])
 def test_a_bad_message_changes_nothing(assembler, payload):
     assembler.add("plant/pump/flow", b"30", now=0)
     with pytest.raises(InputError, match="plant/pump/flow"):
         assembler.add("plant/pump/flow", payload, now=1)
     assert assembler.row(now=1) == {"flow": 30}
-
-
-def test_a_sensor_that_keeps_sending_a_word_does_not_spoil_the_rows(monitor):
-    assembler = Assembler(LineReader("MQTT"), 1, 10, partial(needs_number, monitor))
-    assembler.add("pump/note", b"serviced", now=0)
-    with pytest.raises(InputError, match="not a number"):
-        assembler.add("pump/inlet/flow", b"unavailable", now=0)
-    assert assembler.row(now=0) == {"note": "serviced"}
 
 
 def test_columns_from_a_history_find_their_topics():

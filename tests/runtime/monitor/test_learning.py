@@ -111,14 +111,13 @@ def test_an_answer_key_is_refused_before_any_learning(pump):
 
 
 @pytest.mark.parametrize("rows", [20, 100])
-@pytest.mark.parametrize("cell", ["broken", np.inf])
-def test_a_refused_reading_leaves_no_trace(pump, rows, cell):
+def test_a_refused_reading_leaves_no_trace(pump, rows):
     monitor = Monitor(learn=50)
     for row in pump.rows(rows):
         monitor.update(row)
     before = pickle.dumps(monitor)
-    with pytest.raises(InputError, match="flow"):
-        monitor.update(row | {"flow": cell})
+    with pytest.raises(InputError, match="list"):
+        monitor.update(row | {"flow": [1, 2]})
     assert pickle.dumps(monitor) == before
 
 
@@ -144,7 +143,7 @@ def test_a_state_of_the_first_release_opens(pump):
 
 def test_a_released_state_keeps_its_alarm_its_lessons_and_the_services_progress(pump):
     """It learned `Pump` with its own bundle, was taught pressure + 2, and is in alarm on vibration + 9."""
-    with pytest.warns(Notice, match="encoded again"):
+    with pytest.warns(Notice, match="from fewtab 0.1.0"):
         monitor = fewtab.load(STORED / "monitor-1-in-alarm.fewtab")
     assert (monitor.context, monitor.only_when, monitor.tolerance) == (["current"], {"on": 1}, 1.1)
     assert monitor.attached == {

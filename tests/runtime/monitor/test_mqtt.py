@@ -1,47 +1,21 @@
 """Against a real mosquitto, started on loopback."""
 
 import json
-import os
 import shutil
 import signal
 import socket
 import subprocess
 import threading
-import time
+from pathlib import Path
 
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-pytestmark = pytest.mark.skipif(
-    not MOSQUITTO, reason="mosquitto is not installed (apt-get install mosquitto)"
-)
+import fewtab as package
+from benchmarks.monitor.mosquitto import PROGRAM, Mosquitto
 
-
-class Mosquitto:
-    """Keeps its sessions over a restart."""
-
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.folder, self.port = folder, free.getsockname()[1]
-        self.url, self.process = f"mqtt://127.0.0.1:{self.port}", None
-
-    def start(self, *settings):
-        settings = settings or ["allow_anonymous true"]
-        lines = ["user root", f"listener {self.port} 127.0.0.1", "persistence true", *settings]
-        (self.folder / "mosquitto.conf").write_text("\n".join([*lines, ""]))
-        self.process = subprocess.Popen([MOSQUITTO, "-c", "mosquitto.conf"], cwd=self.folder)
-        while self.process.poll() is None:
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", self.port)):
-                    return
-            time.sleep(0.02)
-        raise AssertionError("mosquitto did not start")
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="mosquitto is not installed (apt-get install mosquitto)")
 
 
 @pytest.fixture
@@ -165,3 +139,94 @@ def test_tls_is_verified_and_credentials_come_from_the_environment(
     monkeypatch.setenv("FEWTAB_MQTT_USERNAME", "pump")
     monkeypatch.setenv("FEWTAB_MQTT_PASSWORD", "s3cret")
     watch(url, *trust, "--silence", "0.1s").records.until(event="silence")
+
+
+def test_events_outlive_a_broker_that_hangs_before_a_power_cut(
+    broker, listen, watch, monitor, pump, tmp_path
+):
+    broker.start()
+    monitor.save(tmp_path / "pump.fewtab")
+    arguments = "--state", tmp_path / "pump.fewtab", "--publish", f"{broker.url}/out"
+    client, process = listen("out/status"), watch(*arguments)
+    client.records.until(state="waiting")
+    broker.process.send_signal(signal.SIGSTOP)
+    process.send(pump.rows(10, flow=9) + pump.rows(40))
+    written = process.records.until(event="cleared")
+    for victim in (process, broker.process):
+        victim.kill()
+        victim.wait()
+    broker.start()
+    client = listen("out/events")
+    watch(*arguments)
+    assert client.records.until(event="cleared") == written
+
+
+def test_readings_wait_at_the_broker_for_a_monitor_that_is_away(
+    broker, listen, watch, monitor, pump, tmp_path
+):
+    broker.start()
+    monitor.save(tmp_path / "pump.fewtab")
+    arguments = f"{broker.url}/plant", "--state", tmp_path / "pump.fewtab", "--heartbeat", 0.2
+    client, process = listen("fewtab/pump/status"), watch(*arguments)
+    client.records.until(state="waiting")
+    client.publish("plant", json.dumps(pump.rows(1)[0]), 1)
+    client.records.until(readings=1)
+    process.terminate()
+    process.wait()
+    for row in pump.rows(80) + pump.rows(20, vibration=12):
+        client.publish("plant", json.dumps(row), 1).wait_for_publish()
+    watch(*arguments)
+    client.records.until(readings=101, state="alarm")
+
+
+def test_an_old_connection_cannot_overwrite_the_status_later(broker, listen, watch, monitor, pump, tmp_path):
+    """A frozen process stands for a device that lost power, whose connection the broker still holds."""
+    broker.start()
+    arguments = "--state", tmp_path / "pump.fewtab", "--publish", f"{broker.url}/out", "--heartbeat", 0.2
+    monitor.save(tmp_path / "pump.fewtab")
+    client, old = listen("out/status"), watch(*arguments)
+    client.records.until(state="waiting")
+    old.send_signal(signal.SIGSTOP)
+    (tmp_path / ".pump.fewtab.lock").unlink()
+    watch(*arguments).send(pump.rows(10, flow=9))
+    client.records.until(state="alarm")
+    old.kill()
+    old.wait()
+    assert {client.records.get(timeout=30)["state"] for _ in range(4)} == {"alarm"}
+
+
+def test_a_refused_publish_is_reported_and_its_event_kept(broker, watch, monitor, pump, tmp_path):
+    (tmp_path / "rules").write_text("topic readwrite out/status\n")
+    broker.start("allow_anonymous true", "acl_file rules")
+    monitor.save(state := tmp_path / "pump.fewtab")
+    process = watch("--state", state, "--publish", f"{broker.url}/out", stderr=subprocess.PIPE)
+    process.send(pump.rows(10, flow=9))
+    next(line for line in process.stderr if "refuses messages on 'out/events'" in line)
+    process.terminate()
+    process.wait()
+    assert package.load(state).attached["unsent"][0]["event"] == "alarm"
+
+
+def test_a_refused_subscription_ends_the_run(broker, fewtab, tmp_path):
+    access = {"defaultACLAccess": {"publishClientSend": True, "subscribe": False}}
+    (tmp_path / "access.json").write_text(json.dumps(access))
+    name, prefix = "mosquitto_dynamic_security.so", Path(PROGRAM).parents[1]
+    plugins = [*prefix.glob(f"lib*/{name}"), *prefix.glob(f"lib/*/{name}")]
+    broker.start("allow_anonymous true", f"plugin {plugins[0]}", "plugin_opt_config_file access.json")
+    result = fewtab("watch", f"{broker.url}/plant", "--dry-run", status=2)
+    assert "refuses the subscription to 'plant'" in result.stderr
+
+
+def test_the_sources_password_goes_to_no_other_broker(broker, watch, monkeypatch):
+    broker.start()
+    monkeypatch.setenv("FEWTAB_MQTT_USERNAME", "pump")
+    monkeypatch.setenv("FEWTAB_MQTT_PASSWORD", "s3cret")
+    monkeypatch.setenv("FEWTAB_PUBLISH_USERNAME", "reporter")
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        other.settimeout(60)
+        publish = f"mqtt://127.0.0.1:{other.getsockname()[1]}/out"
+        watch(f"{broker.url}/plant", "--state", broker.folder / "pump.fewtab", "--publish", publish)
+        with other.accept()[0] as connection:
+            greeting = connection.recv(4096)
+    assert b"reporter" in greeting
+    assert b"s3cret" not in greeting

@@ -84,3 +84,13 @@ def test_impossible_lessons_are_refused(monitor, pump):
         monitor.teach(silence["id"], "leak")
     with pytest.raises(InputError, match="Nothing has been taught"):
         monitor.undo()
+
+
+def test_undo_leaves_no_memory_of_the_alarm_that_was_taught(monitor, pump):
+    for row in pump.rows(50, vibration=8):
+        monitor.update(row)
+    monitor.teach(1)
+    for row in pump.rows(100, vibration=8):
+        monitor.update(row)
+    monitor.undo()
+    assert not any(monitor.update(row).alarm for row in pump.rows(30))

@@ -7,12 +7,6 @@ import pytest
 import fewtab as package
 from fewtab import plotting
 from fewtab.service import state_file
-from fewtab.service.streams import GrowingFile
-
-
-@pytest.fixture
-def state(tmp_path):
-    return tmp_path / "pump.fewtab"
 
 
 @pytest.fixture
@@ -46,7 +40,7 @@ def test_malformed_lines_are_reported_counted_and_skipped(fewtab, write_log, sto
     log = write_log(story)
     lines = log.read_bytes().splitlines(keepends=True)
     for at in (220, 100):
-        lines[at:at] = [b"\xff\x00 1,2,3,4,5,6,7,8,9\n", b"2025-01-01 00:00:00,oops,8,12,20,60\n"]
+        lines[at:at] = [b"\xff\x00 1,2,3,4,5,6,7,8,9\n", b"2025-01-01 00:00:00,8,12,20,60,1,2,3\n"]
     log.write_bytes(b"".join(lines))
     result = fewtab("watch", log, "--state", state, "--learn", 200)
     assert kinds(result.records) == ["learned", "alarm", "cleared"]
@@ -178,33 +172,6 @@ def test_a_live_pipe_can_be_taught_falls_silent_and_saves_on_sigterm(fewtab, wat
     process.send_signal(signal.SIGTERM)
     assert process.wait() == 0
     assert package.load(state).describe()["taught"] == [{"event": id, "as": "rattle"}]
-
-
-def test_a_growing_file_resumes_after_a_kill_and_survives_rotation(watch, write_log, pump, state):
-    log = write_log(pump.rows(200))
-    arguments = log, "--follow", "--state", state, "--learn", 200, "--each"
-    process = watch(*arguments)
-    process.records.until(event="learned")
-    write_log(pump.rows(300, vibration=9), mode="a")
-    id = process.records.until(event="alarm")[-1]["id"]
-    process.kill()
-    process.wait()
-    process = watch(*arguments)
-    write_log(pump.rows(10, vibration=9), mode="a")
-    resumed = process.records.until(row=510)
-    assert {(record["event"], record["state"]) for record in resumed} == {("reading", "alarm")}
-    log.rename(log.with_suffix(".old"))
-    write_log(pump.rows(50))
-    assert 510 < process.records.until(event="cleared", id=id)[-1]["row"] < 540
-
-
-def test_a_new_file_is_not_taken_for_the_old_one_by_its_long_header(write_log):
-    names = [f"plant_north.line_2.sensor_{number}" for number in range(60)]
-    old = GrowingFile(str(write_log([dict.fromkeys(names, 1)] * 9)), (), {}, {})
-    bookmark = old.bookmark(old.poll(0)[-1].line)
-    assert GrowingFile(old.name, (), {}, bookmark).poll(0) == []
-    write_log([dict.fromkeys(names, 2)] * 9)
-    assert len(GrowingFile(old.name, (), {}, bookmark).poll(0)) == 9
 
 
 def test_an_ambiguous_cell_does_not_end_a_live_run(watch, monitor, pump, state):

@@ -205,7 +205,7 @@ class Faults:
             other = np.resize(np.roll(self.before[sensor], self.rng.integers(self.learned)), len(cells))
             evidence = np.nancumsum(((other - cells) / noise) ** 2 - 2)
             cells[:] = other
-            self.truth.mark(sensor, span, RELATION, 1.0 * (evidence > SEEN**2))
+            self.truth.mark(sensor, span, RELATION, (evidence > SEEN**2).astype(np.float64))
 
     def _stick(self, sensor: int, span: slice) -> None:
         rng, cells = self.rng, self.stream[sensor, span]

@@ -1,7 +1,6 @@
 """Rows from messages that each carry one value, or a part of a row."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -9,8 +8,6 @@ from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS, MAX_LINE_LENGTH
 from fewtab.reading import LineReader, flatten
 from fewtab.reading.json_lines import ObjectParser, as_text
-
-Numeric = Callable[[str], bool]  # whether a column must hold numbers
 
 
 def shared_levels(filters: Sequence[str]) -> int:
@@ -25,20 +22,17 @@ class Assembler:
     A column is named by its topic, less the first `shared` levels, and then by its place in the JSON.
     """
 
-    def __init__(self, reader: LineReader, shared: int, max_age: float, numeric: Numeric) -> None:
-        self._reader, self._shared, self._max_age, self._numeric = reader, shared, max_age, numeric
+    def __init__(self, reader: LineReader, shared: int, max_age: float) -> None:
+        self._reader, self._shared, self._max_age = reader, shared, max_age
         self._decode = ObjectParser(reader.report).decode
         self._held: dict[str, tuple[Any, float]] = {}
 
     def add(self, topic: str, payload: bytes, now: float) -> None:
-        """Take in a message. A bad one changes nothing: a word that was held would spoil every row."""
+        """Take in a message. One that cannot be read changes nothing."""
         texts = self._named(topic, payload)
         if len(payload) > MAX_LINE_LENGTH or len(self._held.keys() | texts.keys()) > MAX_COLUMNS:
             raise InputError(f"The message on '{topic}' is too large.")
         cells = self._reader.typed(as_text(texts))
-        for name, cell in cells.items():
-            if cell in (math.inf, -math.inf) or (isinstance(cell, str) and self._numeric(name)):
-                raise InputError(f"The message on '{topic}' gives '{name}' as '{cell!s:.60}', not a number.")
         self._held |= {name: (cell, now) for name, cell in cells.items()}
 
     def _named(self, topic: str, payload: bytes) -> dict[str, Any]:

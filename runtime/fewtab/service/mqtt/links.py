@@ -1,14 +1,16 @@
 """The brokers that a run reads from and publishes to. Usually they are one."""
 
+import hashlib
+import os
+import socket
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fewtab.monitor.events import Record
 from fewtab.reading import LineReader
-from fewtab.service.mqtt.assembly import Numeric
-from fewtab.service.mqtt.broker import Address, Broker, is_broker
+from fewtab.service.delivery import Outbox
+from fewtab.service.mqtt.broker import PUBLISH_LOGIN, SOURCE_LOGIN, Address, Broker, Login, is_broker
 from fewtab.service.mqtt.publisher import Publisher, own_topics
 from fewtab.service.mqtt.subscription import Pace, Subscription
 
@@ -18,6 +20,7 @@ class Links:
     """`publish` is a topic on the source's broker, or a broker's URL. `usual_topic` stands in for none."""
 
     source: str
+    state: Path | None
     usual_topic: str
     tell: Callable[[str], None]
     topic: Sequence[str] = ()
@@ -25,26 +28,55 @@ class Links:
     publish: str = ""
     heartbeat: float = 30.0
     ca_file: Path | None = None
+    publish_ca_file: Path | None = None
+    client_id: str | None = None
     _brokers: dict[Address, Broker] = field(default_factory=dict)
 
     def _broker(self, url: str) -> Broker:
+        """The source's credentials and CA file go to no other broker, unless the source is no broker."""
         address = Address.parse(url)[0]
         if address not in self._brokers:
-            self._brokers[address] = Broker(address, self.ca_file, self.tell)
+            is_second = is_broker(self.source) and address != Address.parse(self.source)[0]
+            has_own = not is_broker(self.source) and (
+                self.publish_ca_file or f"{PUBLISH_LOGIN}_USERNAME" in os.environ
+            )
+            login = Login(SOURCE_LOGIN, self.ca_file, "--ca-file")
+            if is_second or has_own:
+                login = Login(
+                    PUBLISH_LOGIN,
+                    self.publish_ca_file or (None if is_second else self.ca_file),
+                    "--publish-ca-file",
+                )
+            self._brokers[address] = Broker(address, login, self._client_id(is_second), self.tell)
         return self._brokers[address]
+
+    def _client_id(self, is_second: bool) -> str | None:
+        """The same at each start of this service on this device. A dry run has none to displace it."""
+        if self.state is None:
+            return None
+        device = Path("/etc/machine-id")
+        parts = (
+            device.is_file() and device.read_text(),
+            socket.gethostname(),
+            self.state.resolve(),
+            self.source,
+            *self.topic,
+        )
+        digest = hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
+        return (self.client_id or f"fewtab{digest[:16]}") + "p" * is_second
 
     def _own_topic(self) -> str:
         named = Address.parse(self.publish)[1] if is_broker(self.publish) else self.publish
         return named.rstrip("/") or self.usual_topic
 
-    def subscription(self, every: float | None, reader: LineReader, numeric: Numeric) -> Subscription:
+    def subscription(self, every: float | None, reader: LineReader) -> Subscription:
         topics = [topic for topic in (Address.parse(self.source)[1], *self.topic) if topic]
         own, pace = own_topics(self._own_topic()), Pace.of(topics, every, self.max_age)
-        return Subscription(self._broker(self.source), topics, own, pace, reader, numeric)
+        return Subscription(self._broker(self.source), topics, own, pace, reader)
 
-    def publisher(self, unsent: Sequence[Record]) -> Publisher | None:
+    def publisher(self, outbox: Outbox) -> Publisher | None:
         url = next(filter(is_broker, (self.publish, self.source)), None)
-        return Publisher(self._broker(url), self._own_topic(), self.heartbeat, unsent) if url else None
+        return Publisher(self._broker(url), self._own_topic(), self.heartbeat, outbox) if url else None
 
     def connect(self, stack: ExitStack) -> None:
         for broker in self._brokers.values():

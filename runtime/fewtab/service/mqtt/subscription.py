@@ -12,11 +12,12 @@ from fewtab.errors import InputError
 from fewtab.monitor.intake import clock_column
 from fewtab.reading import LineReader, Row
 from fewtab.schema import as_frame
-from fewtab.service.mqtt.assembly import Assembler, Numeric, shared_levels
+from fewtab.service.mqtt.assembly import Assembler, shared_levels
 from fewtab.service.mqtt.broker import Broker
 
 TIME = "time"
 INBOX = 20_000  # messages that may wait while the monitor is busy
+BACKLOG_SECONDS = 1.0  # after a connection, in which messages may be those that the broker kept
 USUAL_PACE, HELD_TICKS, HELD_SECONDS = 1.0, 10, 60.0
 _FILTER = re.compile(r"((\+|[^+#/]*)/)*(\+|#|[^+#/]*)")
 
@@ -46,19 +47,37 @@ class Subscription:
         own: Collection[str],
         pace: Pace,
         reader: LineReader,
-        numeric: Numeric,
     ) -> None:
         if not topics or not all(map(_FILTER.fullmatch, topics)):
             raise InputError("Name the topics to read, like mqtt://host/plant/pump or mqtt://host/plant/+.")
         self.name, self.reader = ", ".join(topics), reader
-        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age, numeric)
+        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age)
         self._own, self._every = own, pace.every
         self._inbox: queue.Queue[Any] = queue.Queue(INBOX)
         self._count = self._dropped = self._reported = 0
         self._due: float | None = None  # when the row that has been begun is complete
         self._phase = 0.0
-        broker.client.on_message = self._on_message
-        broker.when_connected.append(lambda: broker.client.subscribe([(topic, 1) for topic in topics]))
+        self._begun: set[str] = set()  # the topics in that row
+        self._refused: list[Row] = []  # and the messages among them that could not be read
+        self._backlog_until = 0.0
+        self.lost: list[str] = []
+        self._broker, self._topics = broker, topics
+        broker.prepare.append(self._listen)
+        broker.when_connected.append(self._subscribe)
+
+    def _listen(self, client: Any) -> None:
+        client.on_message, client.on_subscribe = self._on_message, self._on_subscribe
+
+    def _subscribe(self, session_kept: bool) -> None:
+        self._backlog_until = time.monotonic() + BACKLOG_SECONDS * session_kept
+        self._broker.client.subscribe([(topic, 1) for topic in self._topics])
+
+    def _on_subscribe(self, _client: Any, _data: Any, _mid: int, reasons: Any, _properties: Any) -> None:
+        for topic, reason in zip(self._topics, reasons, strict=False):
+            if reason.is_failure:
+                self._inbox.put(
+                    InputError(f"{self._broker.address} refuses the subscription to '{topic}': {reason}.")
+                )
 
     def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
         if message.topic not in self._own and message.payload:
@@ -68,14 +87,23 @@ class Subscription:
                 self._dropped += 1
 
     def poll(self, timeout: float) -> list[Row]:
-        rows, now = self._losses(), time.monotonic()
-        wait = timeout if self._due is None else min(max(self._due - now, 0), timeout)
-        message = None
+        now, rows, message = time.monotonic(), [], None
+        if dropped := self._dropped - self._reported:
+            self._reported += dropped
+            self.lost.append(f"{dropped} messages came faster than they could be read.")
         with suppress(queue.Empty):
-            message = self._inbox.get(timeout=wait)
-        if self._due is not None and (message.timestamp if message else time.monotonic()) >= self._due:
-            rows.append(self._row(self._due))
-            self._due = None
+            message = self._inbox.get(
+                timeout=timeout if self._due is None else min(max(self._due - now, 0), timeout)
+            )
+        if isinstance(message, InputError):
+            raise message
+        moment = message.timestamp if message else time.monotonic()
+        is_next = (
+            message and moment < self._backlog_until and message.topic in self._begun and not message.retain
+        )
+        if self._due is not None and (moment >= self._due or is_next):
+            rows, self._due, self._refused = [*self._refused, self._row(min(self._due, moment))], None, []
+            self._begun.clear()
         return rows + self._take(message) if message else rows
 
     def _take(self, message: Any) -> list[Row]:
@@ -83,11 +111,15 @@ class Subscription:
         try:
             self._assembler.add(message.topic, message.payload, message.timestamp)
         except InputError as error:
-            return [Row(0, {}, str(error))]
+            if self._due is None or len(self._refused) >= INBOX:
+                return [Row(0, {}, str(error))]
+            self._refused.append(Row(0, {}, str(error)))
+            return []
         if message.retain:
             return []
         if self._every is None:
             return [self._row(message.timestamp)]
+        self._begun.add(message.topic)
         if self._due is None:
             # Half a period after the very first message, so that ticks fall between a device's bursts.
             self._phase = self._phase or message.timestamp + self._every / 2
@@ -102,9 +134,8 @@ class Subscription:
             return Row(self._count, cells)
         return Row(self._count, own_time | cells | own_time)  # first, so that it is taken as the time
 
-    def _losses(self) -> list[Row]:
-        lost, self._reported = self._dropped - self._reported, self._dropped
-        return [Row(0, {}, f"{lost} messages came faster than they could be read.")] if lost else []
+    def judged(self, row: Row) -> None:
+        """The broker keeps the place."""
 
-    def bookmark(self, line: int) -> dict[str, Any]:
+    def bookmark(self) -> dict[str, Any]:
         return {}
