@@ -8,4 +8,4 @@ from fewtab.monitor.judge import Judge
 
 def network_off() -> AbstractContextManager[object]:
     """Within this block the network's score is 0, and only the rules that are certain raise alarms."""
-    return patch.object(Judge, "_weigh", lambda *_: (0.0, 0.0))
+    return patch.object(Judge, "_weigh", lambda *_: (0.0, False))

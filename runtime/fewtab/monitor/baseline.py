@@ -17,6 +17,7 @@ FAR_WIDTHS, FAR_ROWS, FAR_POWER = (
 WARMING = (0.9, 0.98), (1, 5)  # a sensor that ran one way throughout may go up to 5 times as far that way
 STRAY = 8.0  # a block's mean is learned up to this many times as far out as those of the first rows were
 FAINT = 3.0  # a kind of sign with this much evidence has half a say in a signature
+RESTING = 4.0  # how much likelier, in nats, a reading is in a mode where a sensor has just that value
 STILL = 12  # equal readings that count as stuck in a signature
 
 
@@ -46,7 +47,8 @@ class Baseline:
 
     def within_bounds(self, block: Floats) -> Floats:
         """The block with gaps in place of each sensor that has strayed too far to be learned."""
-        strayed = np.abs(self._residuals(block).mean(0)) > STRAY * self._wander
+        residuals = self._residuals(block)
+        strayed = np.abs(residuals.sum(0)) > STRAY * self._wander * len(residuals)
         kept = block.copy()
         kept[:, self._watched[strayed.reshape(2, -1).any(0)]] = np.nan
         return kept
@@ -72,10 +74,12 @@ class Baseline:
         rough = np.maximum(steps.sum(0) / max(len(steps), STILL) / self._roughness - 1.5, 0) * 8
         kinds = np.vstack([offsets.reshape(2, -1), rough])
         kinds /= np.linalg.norm(kinds, axis=1, keepdims=True) + FAINT
-        stuck: Bools = (
-            (len(rows) >= STILL) & (rows[-STILL:] == rows[-1]).all(0)[self._watched] & self._restless
-        )
+        stuck = self.stuck(rows)[self._watched]
         return np.concatenate([unit_length(kinds.ravel()) * (not stuck.any()), stuck])
+
+    def stuck(self, rows: Floats) -> Bools:
+        """The columns (I,) that stand still at the end of these rows, and seldom did."""
+        return np.asarray((len(rows) >= STILL) & (rows[-STILL:] == rows[-1]).all(0) & self._restless)
 
     def _residuals(self, rows: Floats) -> Floats:
         stretch, precision = self.stretch, self.stretch.linear.precision
@@ -97,7 +101,7 @@ class Baseline:
 
     @cached_property
     def _restless(self) -> Bools:
-        return np.asarray((np.diff(self.stretch.rows[:, self._watched], axis=0) != 0).mean(0) > 0.5)
+        return np.asarray((np.diff(self.stretch.rows, axis=0) != 0).mean(0) > 0.5)
 
     @cached_property
     def _wander(self) -> Floats:
@@ -115,9 +119,8 @@ class Baseline:
         precision = np.linalg.inv(np.linalg.inv(self.stretch.linear.precision) + np.diag(extra)).astype(
             np.float64
         )
-        return precision, np.log(self.stretch.spread[self.stretch.varies]).sum() - np.linalg.slogdet(
-            precision
-        )[1] / 2
+        widths = np.where(self.stretch.varies, np.log(self.stretch.spread), -RESTING)
+        return precision, widths.sum() - np.linalg.slogdet(precision)[1] / 2
 
 
 def unit_length(vector: Floats) -> Floats:

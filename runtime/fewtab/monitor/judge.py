@@ -14,14 +14,15 @@ from fewtab.monitor.stretch import REACH
 from fewtab.monitor.trend import Trend
 from fewtab.schema import Schema
 
-HOLD = 0.65  # the score at which an alarm, or drift, is let go
+HOLD = 0.75  # the score at which an alarm, or drift, is let go
 ODDS_PER_FOLD = 4.0  # below 1, the score falls by a factor of e for so many log-odds
 SURE = 1.5  # log-odds above the threshold from which the score is the fault's size alone
 SPREADS_PER_POINT = 3.0  # above 1, it gains 1 for so many unexplained spreads of the fault
-NEAR_THE_WORST, LIKELY = (
-    1.5,
-    -1.0,
-)  # a sensor is named if its log-odds are this near the highest, or above this
+CALM, UNEASE_READINGS = -6.0, 400  # unease is the healthy log-odds above this, averaged over so many readings
+MOST_UNEASE, WEAR_UNEASE = 4.0, 1.0  # it raises the threshold by up to this; by less for what looks like wear
+# By the monitor's state, the log-odds of urgency above which trouble is an alarm, and not drift.
+URGENT_ABOVE = {"alarm": -math.inf, "drift": 2.0, None: 1.0}
+NEAR_THE_WORST, LIKELY = 1.5, -1.5  # a sensor is named with log-odds this near the highest, or above this
 MOST_NAMED = 20
 
 
@@ -36,9 +37,9 @@ class Blame(NamedTuple):
 
 
 class Judge:
-    """After `read`, `score` passes 1 in trouble, which is an alarm if `urgency` is high, or else drift.
+    """After `read`, `score` passes 1 in trouble, which is an alarm if it `is_urgent`, or else drift.
 
-    `strange` context is unfamiliar.
+    `strange` context is unfamiliar. `unease` is how suspect this machine's healthy running looks.
     """
 
     def __init__(self, modes: Modes, schema: Schema, absences: Absences, trend: Trend) -> None:
@@ -47,7 +48,7 @@ class Judge:
         self.watched = np.flatnonzero(self._is_sensor)
         self.names = [schema.names[owner] for owner in schema.owners]  # the user's column for each attribute
         self.sensor_names = np.array(schema.attributes, object)[self.watched].tolist()
-        self.score = self.urgency = 0.0
+        self.score, self.is_urgent, self.unease = 0.0, False, 0.0
         self._suspects: list[int] = []  # the sensors that the network names, worst first
         self.far_run = 0  # readings in a row with a sensor far out
         self.strange: Sequence[int] = ()
@@ -58,7 +59,8 @@ class Judge:
         self._tolerance, self._drift_limit = tolerance, drift_limit
         self._bounded: object = None  # the stepper that the bounds are for
 
-    def read(self, x: Floats) -> None:
+    def read(self, x: Floats, trouble: str | None) -> None:
+        """`trouble` is the alarm or drift that is under way."""
         mode = self.modes.follow(x)
         stepper, self.x = mode.stepper, x
         if stepper is not self._bounded:
@@ -68,7 +70,7 @@ class Judge:
             )
         stepper.read(x)
         self._odds, self._suspects = stepper.overall.item(TROUBLE), []
-        self.score, self.urgency = self._weigh(stepper.findings)
+        self.score, self.is_urgent = self._weigh(stepper.findings, trouble)
         self.missing = self.absences.missing(x, self.watched)
         self._far: dict[int, float] = {}
         if (outside := self._bounds.outside(x)) is None:
@@ -76,18 +78,26 @@ class Judge:
         else:
             self._apply_bounds(outside)
 
-    def _weigh(self, findings: Array) -> tuple[float, float]:
-        """The network's score, and its log-odds that this means an alarm."""
-        score = math.exp(min(self._odds, 0) / ODDS_PER_FOLD)
-        if score <= HOLD * min(self._tolerance, 1):
-            return score / self._tolerance, -math.inf
-        odds = findings[:, TROUBLE]
-        named = np.flatnonzero(odds >= min(odds.max() - NEAR_THE_WORST, LIKELY)).tolist()
+    def accept(self) -> None:
+        """The last reading was healthy, and is learned from."""
+        self.unease += (min(max(self._odds - CALM, 0), MOST_UNEASE) - self.unease) / UNEASE_READINGS
+        self.modes.current.learn(self.x)
+
+    def _weigh(self, findings: Array, trouble: str | None) -> tuple[float, bool]:
+        """The network's score, and whether it means an alarm."""
+        odds, if_wear = self._odds - self.unease, self._odds - min(self.unease, WEAR_UNEASE)
+        if _suspicion(if_wear) <= HOLD * min(self._tolerance, 1):
+            return _suspicion(odds) / self._tolerance, False
+        each = findings[:, TROUBLE]
+        named = np.flatnonzero(each >= min(each.max() - NEAR_THE_WORST, LIKELY)).tolist()
         rows = dict(zip(named, findings[named].tolist(), strict=True))
         self._suspects = sorted(named, key=lambda at: -rows[at][SIZE] - min(rows[at][TROUBLE] - LIKELY, 0))
+        is_urgent = max(row[URGENT] for row in rows.values()) > URGENT_ABOVE[trouble]
+        if not is_urgent or (trouble == "drift" and odds <= 0):
+            odds, is_urgent = if_wear, False
         size = math.expm1(min(max(rows[self._suspects[0]][SIZE], 0), 30))
-        score += min(max(self._odds, 0) / SURE, 1) * (0.1 + size / SPREADS_PER_POINT)
-        return score / self._tolerance, max(row[URGENT] for row in rows.values())
+        score = _suspicion(odds) + min(max(odds, 0) / SURE, 1) * (0.1 + size / SPREADS_PER_POINT)
+        return score / self._tolerance, is_urgent
 
     def _apply_bounds(self, outside: Bools) -> None:
         self.strange, far = (
@@ -101,7 +111,7 @@ class Judge:
                 sorted(zip(far.tolist(), excess.tolist(), strict=True), key=lambda pair: -pair[1])
             )
             self.score = max(self.score, float(excess.max()) * (1 + self._drift_limit / SPREADS_PER_POINT))
-            self.urgency = math.inf
+            self.is_urgent = True
 
     @property
     def far_sensors(self) -> set[str]:
@@ -118,7 +128,7 @@ class Judge:
             is_clipped = abs(self.x[column] - stretch.centre[column]) >= REACH * stretch.spread[column]
             cause = CAUSES[causes.index(max(causes))] if column in found and not is_clipped else "shift"
             values = self._shown(column, self.x), self._shown(column, expected)
-            age = max(age if column in found else 1, self.far_run * (column in far))
+            age = self.far_run if column in far else age
             blamed.setdefault(self.names[column], Blame(self.names[column], *values, age, cause))
         return list(blamed.values())
 
@@ -135,3 +145,7 @@ class Judge:
         """The last reading's sensors (3, W): observed, expected, and the spread that nothing explains."""
         stepper = self.modes.current.stepper
         return np.array([self.x, stepper.expected(), stepper.spread]).take(self.watched, 1)
+
+
+def _suspicion(odds: float) -> float:
+    return math.exp(min(odds, 0) / ODDS_PER_FOLD)

@@ -50,6 +50,9 @@ class Modes:
         nearer = np.array([learned.misfit(x) - learned.misfit(x - shift) for x in sample])
         own = sample[nearer >= min(-1, nearer.max())]  # without the old mode's readings at the event's edges
         moved = thin(rows, BORROWED) - centre + _centre(own, rows)
+        resting = learned.stuck(sample)
+        for part in (moved, own):
+            part[:, resting] = np.where(np.isnan(part), np.nan, sample[-1])[:, resting]
         self.all[id] = Mode(
             self.bundle, np.vstack([moved, shift * np.nan, own]), learned.stretch.sensors, saved
         )

@@ -109,7 +109,7 @@ class Monitor(Parameters):
         if found := self._screen.newcomers(row, self.newcomers):
             self.newcomers += found
             self.journal.note("unwatched", sensors=found)
-        self.judge.read(x)
+        self.judge.read(x, self.reporter.trouble)
         return self._report(self.reporter.report(self.judge, breaches, unreadable))
 
     def apply_settings(self) -> None:

@@ -18,7 +18,6 @@ from fewtab.names import fold
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
 RELAPSE = 30  # if an alarm returns within so many readings, later pauses of that length do not end it
 ONSET, SETTLING = 8, 32  # readings: in the first part of a signature; between an event's updates
-ESCALATION = 2.0  # the log-odds of urgency at which drift becomes an alarm
 WORSE, LEAP = 1.5, 4.0  # an event is updated when its score has grown by this factor; at once, by this
 ALIKE, STILL_ALIKE = 0.85, 0.75  # the cosines of signatures at which a name is given, and kept
 AT_ONCE = 2.0  # a lower score must pass 1 on two readings running. A hard limit gives at least this.
@@ -84,6 +83,10 @@ class Reporter:
         self.spells = {kind: Debounce() for kind in (*TEACHABLE, "missing")}
         self.latest: dict[str, list[Detail]] = {}
 
+    @property
+    def trouble(self) -> str | None:
+        return "alarm" if self.spells["alarm"].on else "drift" if self.spells["drift"].on else None
+
     def clear(self) -> None:
         """No spell is under way any longer."""
         self.spells = {kind: Debounce() for kind in self.spells}
@@ -106,8 +109,7 @@ class Reporter:
         score = judge.score if judge else 0.0
         for breach in breaches:
             score = max(score, AT_ONCE * (1 + breach.excess))
-        needed = ESCALATION if self.spells["drift"].on else 0.0
-        urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and judge.urgency > needed)
+        urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and judge.is_urgent)
         alarm = self._track_alarm(judge, breaches, score * urgent)
         if judge is None:
             return self._reading(alarm, score) if alarm else Reading(False, "learning", 0.0, [])
@@ -118,7 +120,7 @@ class Reporter:
         if alarm or drift:
             judge.modes.current.distrust()
         else:
-            judge.modes.current.learn(judge.x)
+            judge.accept()
         event = alarm or drift or unfamiliar
         return self._reading(event, score) if event else Reading(False, "normal", score, [])
 

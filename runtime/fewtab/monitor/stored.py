@@ -96,7 +96,7 @@ def _pack_judge(judge: Judge, arrays: Arrays) -> Header:
     arrays |= _prefixed("memory", modes.current.stepper.memory())
     for id, mode in modes.all.items():
         arrays |= _prefixed(f"mode {id}", mode.saved())
-    return {"mode": modes.id, "far_run": judge.far_run}
+    return {"mode": modes.id, "far_run": judge.far_run, "unease": judge.unease}
 
 
 def unpack(monitor: Any, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model) -> None:
@@ -143,7 +143,7 @@ def _unpack_judge(
     for id, sample in _within("taught", arrays).items():
         judge.modes.add(int(id), sample, _within(f"mode {id}", arrays))
     judge.modes.select(header["mode"])
-    judge.modes.leads, judge.far_run = arrays["leads"], header["far_run"]
+    judge.modes.leads, judge.far_run, judge.unease = arrays["leads"], header["far_run"], header["unease"]
     return judge
 
 
@@ -166,7 +166,7 @@ def _from_version_1(old: Mapping[str, Any], arrays: Mapping[str, Array]) -> tupl
         header["learned"] = {
             key: value for key, value in old["learned"].items() if key not in ("tolerance", "drift_limit")
         }
-        header["judge"] = {"mode": judge["mode"], "far_run": 0}
+        header["judge"] = {"mode": judge["mode"], "far_run": 0, "unease": 0.0}
         kept["absences"] = np.array([arrays["habits/limits"][1], arrays["habits/runs"][1]])
     return header, kept
 

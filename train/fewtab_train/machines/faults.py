@@ -20,12 +20,13 @@ KINDS = {
     "gain": 1,
     "swing": 1.5,
     "spikes": 1,
-    "wear": 2,
-    "adrift": 1.3,
+    "wear": 3,
+    "adrift": 1.5,
 }
 WORN = 7.0, 12.0  # in standard deviations: wear may be an alarm from the first, and must be from the second
 HASTE, HASTE_READINGS = 2.0, 12  # a fault's first readings weigh so much more, since delay costs
 SEEN = 7.0  # standard errors that a fault must have added up to before an alarm is asked for
+ROOM = 5.0  # a gradual fault is up to so much larger in a sensor that wandered, or it would pass for that
 USUAL_LENGTH = 150  # a longer fault's readings each weigh less
 
 
@@ -106,12 +107,16 @@ class Faults:
         if machine and machine.thermostat and rng.random() < 0.55:
             return self._change_cycle(machine, span)
         kind = str(rng.choice(list(KINDS), p=np.array(list(KINDS.values())) / sum(KINDS.values())))
+        bent = [at for at in self.live if machine and machine.is_bent(at)]
+        kind = "adrift" if bent and rng.random() < 0.25 else kind
         if kind == "wear":
             span = slice(span.start, self.stream.shape[1])
         elif kind == "spikes" and rng.random() < 0.4:
             span = slice(span.start, span.start + int(rng.integers(1, 5)))
         count = 1 if rng.random() < 0.6 else int(between(rng, 1, max(len(self.live) * 0.6, 2) + 1))
         chosen = rng.choice(self.live, min(count, len(self.live)), replace=False).tolist()
+        if kind == "adrift" and bent and rng.random() < 0.75:
+            chosen = [rng.choice(bent)]  # which no straight line can see
         size = between(rng, 0.8, 6) if rng.random() < 0.8 else between(rng, 6, 200)
         shape, strength = self._shape(kind, span.stop - span.start)
         if (
@@ -124,6 +129,11 @@ class Faults:
         for sensor in chosen:
             lag = between(rng, 1, 20) if rng.random() < (0.3 if sensor == chosen[0] else 0.7) else 1
             self._spoil(sensor, span, kind, size * rng.uniform(0.6, 1.3), shape, strength, lag)
+        if kind == "wear" and span.stop - span.start > 300 and rng.random() < 0.5:  # the worn part then fails
+            start = int(rng.integers(span.start + 150, span.stop - 30))
+            late = slice(start, min(start + int(between(rng, 40, 400)), span.stop))
+            kind = str(rng.choice(["shift", "shift", "noise"]))
+            self._spoil(chosen[0], late, kind, between(rng, 3, 15), *self._shape(kind, late.stop - start), 1)
         return int(span.stop)
 
     def _shape(self, kind: str, length: int) -> tuple[Floats, Floats]:
@@ -133,7 +143,7 @@ class Faults:
             rise = (
                 between(rng, 500, 6000)
                 if kind == "wear"
-                else min(length * rng.uniform(0.3, 1.3), length, 250)
+                else min(length * rng.uniform(0.3, 1.3), length, 200)
             )
             strength = np.minimum(time / rise, 1 if kind == "ramp" else 30) ** rng.choice([1, 1, 1, 2])
             return 1.6 * strength, strength
@@ -154,11 +164,13 @@ class Faults:
         rng, cells, before = self.rng, self.stream[sensor], self.before[sensor]
         if kind == "stuck":
             return self._stick(sensor, span)
-        unexplained = self._unexplained(sensor)
+        unexplained, residuals = self._unexplained(sensor)
         if kind == "adrift":
             return self._set_adrift(sensor, span, unexplained)
         fine = unexplained < 0.4 * self.spread[sensor] and size < 6 and rng.random() < 0.45
         size *= rng.choice([-1, 1]) * (3.5 * unexplained if fine else self.spread[sensor])
+        if kind in ("ramp", "wear", "swing", "gain") or (kind == "shift" and lag > 4):
+            size *= 1 + ROOM * _wandering(residuals if fine else before) ** 2
         if kind == "gain":
             shape = (cells[span] - np.nanmin(before)) / (2.5 * self.spread[sensor])
             strength = np.nan_to_num(uniform_filter1d(np.abs(np.nan_to_num(shape)), 9))
@@ -187,11 +199,11 @@ class Faults:
             self.truth.cause[sensor, span] = RELATION
         return None
 
-    def _unexplained(self, sensor: int) -> float:
-        """The spread that a line through the other sensors leaves."""
+    def _unexplained(self, sensor: int) -> tuple[float, Floats]:
+        """The spread that a line through the other sensors leaves, and those residuals."""
         z = np.nan_to_num((self.before - np.nanmean(self.before, 1, keepdims=True)) / self.spread[:, None])
         precision = np.linalg.inv(z @ z.T / z.shape[1] + 0.002 * np.eye(len(z)))
-        return float(self.spread[sensor] / np.sqrt(precision[sensor, sensor]))
+        return float(self.spread[sensor] / np.sqrt(precision[sensor, sensor])), precision[sensor] @ z
 
     def _set_adrift(self, sensor: int, span: slice, unexplained: float) -> None:
         """The sensor reads as it did at another time, and no longer follows the others."""
@@ -257,3 +269,10 @@ class Faults:
             if size > 0.2:
                 self.truth.mark(sensor, span, CYCLE, strength * (size > 0.6), int(2 * period) + 20)
         return int(span.stop)
+
+
+def _wandering(values: Floats) -> float:
+    """The share of the variance that lies between the fifths of a stretch."""
+    values = values[np.isfinite(values)]
+    means = [part.mean() for part in np.array_split(values, min(5, len(values)))]
+    return min(float(np.var(means) / (values.var() + 1e-24)), 1.0)

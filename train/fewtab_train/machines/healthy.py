@@ -1,7 +1,7 @@
 """Generated healthy machines: hidden drivers, seen through lagged, bent, noisy and coarse sensors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +16,7 @@ _BENDS: tuple[Callable[[Floats], Floats], ...] = (
     lambda z: np.exp(z.clip(-5, 5) / 2),
     lambda z: np.clip(z + 1.2, 0, 2.5) ** 3,
     lambda z: z * z,
+    np.abs,
     lambda z: np.minimum(z, 0.5),
 )
 
@@ -48,16 +49,22 @@ class Machine:
         self.thermostat: Thermostat | None = None
         self.causes = np.array([self._standard(each) for each in self._drivers(rng, sensors)])
         self._sensors = [self._sensor(rng, first=at == 0) for at in range(sensors)]
+        has_twins = sensors > 1 and self.kind != "cycling" and rng.random() < 0.16
+        if has_twins:  # two precise sensors, one of which follows the other along a curve
+            self._sensors[0] = replace(self._sensors[0], bend=None, gate=False, lag=1)
+            self._sensors[1] = replace(self._sensors[0], bend=_BENDS[rng.integers(2, 6)])
         clean = np.array([sensor.follow(self.causes) for sensor in self._sensors])
         self._gain = 1 / (np.maximum(clean[:, :learned].std(1), 0.3 * clean.std(1))[:, None] + 1e-6)
         self._gain *= clean.std(1)[:, None] > 1e-6
         clean *= self._gain
         noise = between(rng, 0.04, 2.5) if self.kind == "steady" else between(rng, 0.01, 0.7)
         restless = rng.choice(
-            [0, 0.3, 0.8], p=[0.55, 0.35, 0.1] if self.kind == "steady" else [0.3, 0.4, 0.3]
+            [0, 0.3, 0.8], p=[0.45, 0.43, 0.12] if self.kind == "steady" else [0.3, 0.4, 0.3]
         )
         self.follows_a_load = self.kind != "steady" or self.has_context or noise < 0.25
         self._own = np.array([self._own_part(rng, values, noise, restless) for values in clean])
+        if has_twins:
+            self._own[:2] = [between(rng, 0.01, 0.2) * wander(rng, rows, 1) for _ in range(2)]
         self.values = clean + self._own
 
     def sense(self, causes: Floats) -> Floats:
@@ -69,6 +76,10 @@ class Machine:
 
     def own_spread(self, sensor: int) -> float:
         return float(self._own[sensor, : self.learned].std()) + 1e-9
+
+    def is_bent(self, sensor: int) -> bool:
+        """Whether it follows a partner along a curve."""
+        return self._sensors[sensor].bend is not None and self.has_partner(sensor)
 
     def has_partner(self, sensor: int) -> bool:
         """Whether another sensor follows much the same drivers, as promptly and with little noise."""
@@ -98,7 +109,7 @@ class Machine:
         return found
 
     def _steady_driver(self, rng: Generator, memory: float) -> Floats:
-        if rng.random() < 0.15:  # each reading has its own load
+        if rng.random() < 0.22:  # each reading has its own load
             return rng.random(self.rows) if rng.random() < 0.5 else rng.standard_normal(self.rows)
         values = weather(rng, self.rows, memory)
         if rng.random() < 0.2:  # a control loop that swings
@@ -127,7 +138,7 @@ class Machine:
         if self.kind == "cycling" and (first or switched):
             weights[1:] *= between(rng, 0.02, 0.5)
         weights /= np.linalg.norm(weights) + 1e-9
-        bend = _BENDS[rng.integers(len(_BENDS))] if rng.random() < (0.12 if plain else 0.3) else None
+        bend = _BENDS[rng.integers(len(_BENDS))] if rng.random() < (0.22 if plain else 0.3) else None
         gate = switched or (not plain and rng.random() < 0.06)
         lag = between(rng, 1, 40) if rng.random() < (0.15 if gate or self.is_tidy else 0.5) else 1
         return Sensor(weights, bend, gate, lag, between(rng, 0.2, 4) * (switched and rng.random() < 0.5))
@@ -150,6 +161,9 @@ class Machine:
             slow = weather(rng, rows, learned * between(rng, 0.1, 6))
             if rng.random() < 0.35:
                 slow += rng.normal(0, 4) * np.exp(-np.arange(rows) / (learned * between(rng, 0.5, 10)))
+            if rng.random() < 0.3:  # calm for a time, and then livelier
+                pace = np.exp(0.7 * wander(rng, rows, learned / 2))
+                slow = np.cumsum(pace * np.diff(slow, prepend=slow[0]))
             if not self.is_tidy and rng.random() < 0.15:
                 slow += 0.4 * drivers.levels(rng, rows, learned * between(rng, 0.05, 0.4))
             own += scale * (between(rng, 1, 40) if steady else between(rng, 0.1, 3)) * slow

@@ -74,7 +74,7 @@ class Streams:
 
     def episode(self, rng: Generator) -> Episode:
         mix = self._mix
-        columns = int(between(rng, 1, 13) if rng.random() < 0.88 else between(rng, 13, 57))
+        columns = int(between(rng, 1, 13) if rng.random() < 0.86 else between(rng, 13, 57))
         columns = min(columns, mix.max_attributes)
         learned = int(between(rng, *LEARNED[rng.choice(3, p=[0.1, 0.84, 0.06])]))
         learned = min(learned, mix.max_rows, max(40_000 // columns, 500))
