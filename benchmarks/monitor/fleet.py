@@ -32,26 +32,16 @@ def main(runs: Path, logs: tuple[str, ...], start: str, rows: int, steps: int) -
     replays: dict[str, list[Replay]] = {}
     for half in (0, 1):
         run, bundle = runs / f"run-{half}", runs / f"bundle-{half}"
-        fewtab(
-            "train",
-            *logs[half::2],
-            "generated",
-            "--from",
-            start,
-            "--label",
-            "label",
-            "--steps",
-            steps,
-            "-o",
-            run,
-        )
+        options = "--from", start, "--label", "label", "--steps", steps
+        fewtab("train", *logs[half::2], "generated", *options, "-o", run)
         fewtab("export", run, "-o", bundle)
         replays |= compare_monitors(
             [runs / "start", bundle], map(read_table, logs[1 - half :: 2]), "label", rows
         )
     for figure in Replay._fields[:-1]:
-        before, after = np.nanmean([[getattr(each, figure) for each in log] for log in replays.values()], 0)
+        pairs = [[getattr(each, figure) for each in log] for log in replays.values()]
         for gain in differences(["start", "tuned"], replays.values(), figure):
+            before, after = np.nanmean(pairs, 0)
             print(f"{figure:<22}{before:8.3f}{after:8.3f}   95% interval {gain.low:+.3f} to {gain.high:+.3f}")
 
 

@@ -24,7 +24,6 @@ from fewtab_train.networks.monitor.pools import OneMachine, Pool
 from fewtab_train.networks.monitor.scan import gated_scan, running_averages
 
 FINDINGS = FIRST_CAUSE + len(CAUSES)
-USUAL_ROWS, MOST_PATIENT = 500, 8
 NEVER = -30.0  # the logit of a column that is not a sensor
 
 
@@ -58,24 +57,13 @@ def observe(
 
 
 class MonitorNetwork(nn.Module):
-    """A machine is in trouble where the log-odds of that pass `threshold`.
-
-    One that has run for longer without trouble is less likely to be in it now. So the threshold gains
-    `patience` times the log of the healthy rows over USUAL_ROWS, up to MOST_PATIENT times as many.
-    """
+    """A machine is in trouble where the log-odds of that pass `threshold`."""
 
     capabilities = ("monitor",)
 
-    def __init__(
-        self,
-        width: int = 56,
-        memory: int = 28,
-        layers: int = 3,
-        threshold: float = 2.5,
-        patience: float = 0.6,
-    ) -> None:
+    def __init__(self, width: int = 56, memory: int = 28, layers: int = 3, threshold: float = 1.6) -> None:
         super().__init__()
-        self.threshold, self.patience, self.memory = threshold, patience, memory
+        self.threshold, self.memory = threshold, memory
         self.character = nn.Sequential(nn.Linear(FACTS, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
         self.company = nn.Linear(2 * width, width)
         self.gains, self.offsets = nn.Linear(width, FEATURES), nn.Linear(width, width)
@@ -87,9 +75,7 @@ class MonitorNetwork(nn.Module):
         """The machine's state, with the first memory: `averages` and `recalled`."""
         state = dict(channels.describe(healthy))
         state |= self._settings(state.pop("facts"), healthy.sensors, OneMachine())
-        longer = healthy.folds.sum().div(USUAL_ROWS).clamp(1, MOST_PATIENT).log()
-        threshold = self.threshold + self.patience * longer
-        state["prior"] = state["prior"] - threshold * (torch.arange(FINDINGS) == TROUBLE)
+        state["prior"] = state["prior"] - self.threshold * (torch.arange(FINDINGS) == TROUBLE)
         return state | {
             f"recalled_{at}": healthy.x.new_zeros(healthy.x.shape[1], self.memory)
             for at in range(len(self.layers))
