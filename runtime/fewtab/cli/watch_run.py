@@ -133,7 +133,8 @@ def learned_in_words(learned: Record) -> str:
 def _farewell(session: Session) -> str:
     monitor = session.monitor
     skipped = f", skipped {counted(session.malformed, 'malformed line')}" if session.malformed else ""
-    state = monitor.state if monitor.learned else f"learning, with {monitor.learner.seen} of {monitor.learn}"
+    learning = f"learning, with {monitor.learner.seen} of {monitor.learn}"
+    state = session.status()["state"] if monitor.learned else learning
     waiting = len(session.outbox.unsent)
     unsent = f" The state keeps {counted(waiting, 'event')} for the broker." if waiting else ""
     judged = sum(session.states[name] for name in ("normal", "drift", "alarm")) * bool(monitor.learned)

@@ -15,10 +15,8 @@ from fewtab.names import Names
 from fewtab.schema import Frame, Schema
 
 OVER_RECORD, LEAST_GAP = 5, 15  # a sensor is missing at this multiple of its longest learned gap, plus this
-FAR_READINGS, VERY_FAR = (
-    3,
-    10.0,
-)  # far readings in a row that are an alarm; one is enough so many times as far
+BLIND = 3  # readings in a row with no sensor at all, at which all are missing
+FAR_READINGS, VERY_FAR = 3, 10.0  # far readings in a row that are an alarm; one, if so many times as far
 NEW_CONTEXT = 0.75  # standard deviations beyond its range at which a context column is unfamiliar
 LIMITS_NAME = "limits= (--limit) names"
 
@@ -133,4 +131,4 @@ class Absences:
             return ()
         self.runs = (self.runs + 1) * np.isnan(x[watched])
         self._any = bool(self.runs.any())
-        return list(watched[self.runs > self.longest].tolist())
+        return list(watched[(self.runs > self.longest) | (self.runs.min() >= BLIND)].tolist())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewtab.arrays import Bools
-from fewtab.cells import Code, is_gap, meaning, truth
+from fewtab.cells import USUAL_CODES, Code, is_gap, meaning, truth
 from fewtab.errors import InputError
 from fewtab.monitor.clock import to_seconds
 from fewtab.names import Names, fold
@@ -70,16 +70,20 @@ class Gate:
     def __init__(self, only_when: Mapping[Any, Any] | None) -> None:
         self.conditions = dict(only_when or {})
         self.wanted = {str(name): _condition(name, value) for name, value in (only_when or {}).items()}
-        self.unknown = list(self.wanted)  # the columns that have had no value yet
+        self.unknown = dict.fromkeys(self.wanted)  # the columns with no value yet, or a bad cell last
 
     def is_open(self, row: Any, names: Sequence[str], before: bool) -> bool:
-        cells = [(_meaning(cell_of(row, name, names)), holds) for name, holds in self.wanted.items()]
-        if self.unknown:
-            pairs = zip(self.wanted, cells, strict=True)
-            self.unknown = [name for name, (cell, _) in pairs if cell is None and name in self.unknown]
-        if any(cell is not None and not holds(cell) for cell, holds in cells):
-            return False
-        return before or all(cell is not None for cell, _ in cells)
+        answers = []
+        for name, holds in self.wanted.items():
+            value = _meaning(cell := cell_of(row, name, names))
+            answers.append(
+                None if value is None or (value in USUAL_CODES and not holds(value)) else holds(value)
+            )
+            if answers[-1] is not None:
+                self.unknown.pop(name, None)
+            elif not is_gap(cell):
+                self.unknown[name] = None
+        return False not in answers and (before or None not in answers)
 
     def columns(self, frame: Frame) -> list[int]:
         names = Names(frame.names, frame.source)

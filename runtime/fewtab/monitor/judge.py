@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Array, Bools, Floats
+from fewtab.arrays import Bools, Floats
 from fewtab.monitor.certain import FAR_READINGS, VERY_FAR, Absences, Bounds
 from fewtab.monitor.findings import AGE, CAUSES, FIRST_CAUSE, SIZE, TROUBLE, URGENT
 from fewtab.monitor.modes import Modes
+from fewtab.monitor.stepper import Stepper
 from fewtab.monitor.stretch import REACH
 from fewtab.monitor.trend import Trend
 from fewtab.schema import Schema
@@ -18,10 +19,11 @@ HOLD = 0.75  # the score at which an alarm, or drift, is let go
 ODDS_PER_FOLD = 4.0  # below 1, the score falls by a factor of e for so many log-odds
 SURE = 1.5  # log-odds above the threshold from which the score is the fault's size alone
 SPREADS_PER_POINT = 3.0  # above 1, it gains 1 for so many unexplained spreads of the fault
+BY_CHANCE = 3.0  # a fault's size is the network's, and at least the reading's own deviation less this
 CALM, UNEASE_READINGS = -6.0, 400  # unease is the healthy log-odds above this, averaged over so many readings
 MOST_UNEASE, WEAR_UNEASE = 4.0, 1.0  # it raises the threshold by up to this; by less for what looks like wear
 # By the monitor's state, the log-odds of urgency above which trouble is an alarm, and not drift.
-URGENT_ABOVE = {"alarm": -math.inf, "drift": 2.0, None: 1.0}
+URGENT_ABOVE = {"alarm": -math.inf, "drift": 1.5, None: 0.3}
 NEAR_THE_WORST, LIKELY = 1.5, -1.5  # a sensor is named with log-odds this near the highest, or above this
 MOST_NAMED = 20
 
@@ -70,7 +72,7 @@ class Judge:
             )
         stepper.read(x)
         self._odds, self._suspects = stepper.overall.item(TROUBLE), []
-        self.score, self.is_urgent = self._weigh(stepper.findings, trouble)
+        self.score, self.is_urgent = self._weigh(stepper, trouble)
         self.missing = self.absences.missing(x, self.watched)
         self._far: dict[int, float] = {}
         if (outside := self._bounds.outside(x)) is None:
@@ -83,19 +85,20 @@ class Judge:
         self.unease += (min(max(self._odds - CALM, 0), MOST_UNEASE) - self.unease) / UNEASE_READINGS
         self.modes.current.learn(self.x)
 
-    def _weigh(self, findings: Array, trouble: str | None) -> tuple[float, bool]:
+    def _weigh(self, stepper: Stepper, trouble: str | None) -> tuple[float, bool]:
         """The network's score, and whether it means an alarm."""
         odds, if_wear = self._odds - self.unease, self._odds - min(self.unease, WEAR_UNEASE)
         if _suspicion(if_wear) <= HOLD * min(self._tolerance, 1):
             return _suspicion(odds) / self._tolerance, False
-        each = findings[:, TROUBLE]
+        each = stepper.findings[:, TROUBLE]
         named = np.flatnonzero(each >= min(each.max() - NEAR_THE_WORST, LIKELY)).tolist()
-        rows = dict(zip(named, findings[named].tolist(), strict=True))
+        rows = dict(zip(named, stepper.findings[named].tolist(), strict=True))
         self._suspects = sorted(named, key=lambda at: -rows[at][SIZE] - min(rows[at][TROUBLE] - LIKELY, 0))
         is_urgent = max(row[URGENT] for row in rows.values()) > URGENT_ABOVE[trouble]
         if not is_urgent or (trouble == "drift" and odds <= 0):
             odds, is_urgent = if_wear, False
-        size = math.expm1(min(max(rows[self._suspects[0]][SIZE], 0), 30))
+        worst = self._suspects[0]
+        size = max(math.expm1(min(max(rows[worst][SIZE], 0), 30)), stepper.off_by(worst) - BY_CHANCE)
         score = _suspicion(odds) + min(max(odds, 0) / SURE, 1) * (0.1 + size / SPREADS_PER_POINT)
         return score / self._tolerance, is_urgent
 

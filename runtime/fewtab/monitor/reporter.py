@@ -19,6 +19,7 @@ LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an al
 RELAPSE = 30  # if an alarm returns within so many readings, later pauses of that length do not end it
 ONSET, SETTLING = 8, 32  # readings: in the first part of a signature; between an event's updates
 WORSE, LEAP = 1.5, 4.0  # an event is updated when its score has grown by this factor; at once, by this
+SUDDEN = 1.35  # drift is an alarm when one reading scores this many times as much as those before
 ALIKE, STILL_ALIKE = 0.85, 0.75  # the cosines of signatures at which a name is given, and kept
 AT_ONCE = 2.0  # a lower score must pass 1 on two readings running. A hard limit gives at least this.
 
@@ -60,6 +61,7 @@ class Debounce:
     troubled: int = 0  # readings with evidence, in this alarm
     quiet: int = RELAPSE  # readings since the last of them
     pause: int = 0
+    usual: float = 0.0  # drift's recent score
     warned: bool = False  # the last score passed 1
 
     def step(self, evidence: bool) -> bool:
@@ -109,7 +111,7 @@ class Reporter:
         score = judge.score if judge else 0.0
         for breach in breaches:
             score = max(score, AT_ONCE * (1 + breach.excess))
-        urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and judge.is_urgent)
+        urgent = bool(breaches) or self.spells["alarm"].on or bool(judge and self._is_urgent(judge))
         alarm = self._track_alarm(judge, breaches, score * urgent)
         if judge is None:
             return self._reading(alarm, score) if alarm else Reading(False, "learning", 0.0, [])
@@ -123,6 +125,16 @@ class Reporter:
             judge.accept()
         event = alarm or drift or unfamiliar
         return self._reading(event, score) if event else Reading(False, "normal", score, [])
+
+    def _is_urgent(self, judge: Judge) -> bool:
+        """Wear that suddenly gets worse is urgent too."""
+        drift = self.spells["drift"]
+        if not drift.on:
+            drift.usual = 0.0
+            return judge.is_urgent
+        usual = drift.usual or judge.score
+        drift.usual = usual + (judge.score - usual) / min(drift.troubled + 1, SETTLING)
+        return judge.is_urgent or (drift.troubled > SETTLING and judge.score > SUDDEN * max(usual, AT_ONCE))
 
     def _reading(self, event: Event, score: float) -> Reading:
         details, is_alarm = self.latest.get(event.kind, []), event.kind == "alarm"

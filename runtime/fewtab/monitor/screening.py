@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from datetime import date
 from numbers import Real
 from typing import Any
 
@@ -52,7 +53,11 @@ class Screen:
         cells: Any = dict(row) if hasattr(row, "keys") else list(row)
         for name in self._numeric:
             key = key_of(cells, name, self._learned.columns)
-            if key is not None and isinstance(cells[key], str | Real) and not self._is_readable(cells[key]):
+            if (
+                key is not None
+                and isinstance(cells[key], str | Real | date)
+                and not self._is_readable(cells[key])
+            ):
                 cells[key], unreadable[name] = None, str(cells[key])[:60]
         return cells
 

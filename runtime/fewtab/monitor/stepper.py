@@ -68,6 +68,10 @@ class Stepper:
         expected: Floats = (self._z - self._deviation) * self.stretch.spread + self.stretch.centre
         return expected
 
+    def off_by(self, column: int) -> float:
+        """How far the last reading was from that, in the column's unexplained spreads."""
+        return abs(float(self._deviation.item(column) / self._state["spread"].item(column)))
+
     def interrupt(self) -> None:
         """The next reading does not follow on from the last."""
         self._previous = np.full(len(self._x), np.nan)

@@ -56,6 +56,12 @@ class Layout:
         return cells[:width] + [""] * (width - len(cells))
 
 
+class SecondHeaderError(InputError):
+    def __init__(self, source: str, line: int) -> None:
+        super().__init__(f"{source}, line {line} looks like a second header. {SAY_HEADER}")
+        self.line = line
+
+
 def find_layout(text: str, source: str, codes: MissingCodes, options: Options) -> Layout:
     """The layout of a file that starts with `text`."""
     lines = text.split("\n", HEAD + (options.get("header") or 0))[:-1]
@@ -125,5 +131,5 @@ def _header(profile: Profile, source: str) -> int | None:
             "(--header 0, or the line of the names). Say which (header= in Python)."
         ) from None
     if second := second_header(profile, first_data(profile, header)):
-        raise InputError(f"{source}, line {profile.lines[second]} looks like a second header. {SAY_HEADER}")
+        raise SecondHeaderError(source, profile.lines[second])
     return header

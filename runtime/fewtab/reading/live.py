@@ -17,7 +17,7 @@ from fewtab.reading.decoding import Decoder, find_encoding, too_long, whole_line
 from fewtab.reading.delimited import fit_records
 from fewtab.reading.json_lines import ObjectParser, is_json, objects_grid
 from fewtab.reading.kinds import VALUE, kinds_of
-from fewtab.reading.layout import HEAD, Layout, find_layout
+from fewtab.reading.layout import HEAD, Layout, SecondHeaderError, find_layout
 from fewtab.reading.records import Line, split_records
 from fewtab.reading.settings import Options, checked
 from fewtab.reading.table import Columns, Grid, Report
@@ -92,19 +92,27 @@ class LineReader:
     def _recognise(self, needed: int) -> "_DelimitedLines | _JsonLines | None":
         if is_json("\n".join(self._held[:3])):
             return _JsonLines(self.report)
-        sound = (text * (len(text) <= MAX_LINE_LENGTH and text.count('"') % 2 == 0) for text in self._held)
-        conventions = self.report.conventions
+        sound = [text * (len(text) <= MAX_LINE_LENGTH and text.count('"') % 2 == 0) for text in self._held]
         try:
-            layout = find_layout("\n".join([*sound, ""]), self.source, conventions.codes, self._options)
+            layout, is_sure = self._layout(sound)
         except InputError:
             if needed and len(self._held) < SURE + (self._options.get("header") or 0):
                 return None
             raise
-        if layout.profile.data_rows < needed:
+        is_title = len(layout.names) < len(self.names) and {*layout.names}.isdisjoint(self.names)
+        if needed and (is_title or not (is_sure or layout.profile.data_rows >= needed)):
             return None
-        conventions.set_separator(layout.separator)
+        self.report.conventions.set_separator(layout.separator)
         inherits = not layout.header and len(layout.names) == len(self.names)
         return _DelimitedLines(replace(layout, names=self.names) if inherits else layout)
+
+    def _layout(self, lines: list[str]) -> tuple[Layout, bool]:
+        """That of the lines above a second header, and whether there is one."""
+        codes = self.report.conventions.codes
+        try:
+            return find_layout("\n".join([*lines, ""]), self.source, codes, self._options), False
+        except SecondHeaderError as error:
+            return self._layout(lines[: error.line - 1])[0], True
 
     def _convert(self, grid: Grid) -> list[Row]:
         table = Columns.read(grid, self.report)
@@ -133,12 +141,12 @@ class _DelimitedLines:
                     self._records.append(record)
 
     def _is_header(self, cells: list[str]) -> bool:
-        """Distinct words, with one of the names so far, or with a word where a log has its time."""
+        """Distinct words, with one of the names so far, or more, with one where a log has its time."""
         if cells[0][:1].isdigit() or VALUE in kinds_of(cells) or not self.layout.profile.typed:
             return False
         words = [fold(cell) for cell in cells if cell]
         is_known = not {*words}.isdisjoint(map(fold, self.layout.names))
-        is_new = self.layout.profile.is_log and len(words) == len(cells) >= len(self.layout.names) > 2
+        is_new = self.layout.profile.is_log and len(words) == len(cells) > len(self.layout.names) > 2
         is_above = cells in self.layout.above and not is_known  # titles and units
         return (
             len({*words}) == len(words) >= min(2, len(self.layout.names))

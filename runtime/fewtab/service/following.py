@@ -28,6 +28,7 @@ class GrowingFile(Stream):
         self._mark: Bookmark = dict(bookmark)
         self._last: Row | None = None
         self._head = b""
+        self.reader.report.conventions.dates.columns |= bookmark.get("dates", {})
         self._resume(drained=False)
 
     def poll(self, timeout: float) -> list[Row]:
@@ -55,7 +56,12 @@ class GrowingFile(Stream):
 
     def bookmark(self) -> Bookmark:
         if self._last:
-            file = {"bytes": len(self._head), "head": zlib.crc32(self._head), "names": self.reader.names}
+            file: Bookmark = {
+                "bytes": len(self._head),
+                "head": zlib.crc32(self._head),
+                "names": self.reader.names,
+            }
+            file["dates"] = dict(self.reader.report.conventions.dates.columns)  # 01/03 may come after 28/02
             self._mark = file | {"line": self._last.line, "row": _fingerprint(self._last)}
         return self._mark
 
@@ -87,19 +93,18 @@ class GrowingFile(Stream):
             return self._begin(self._path, mark["line"])
         if line := self._line_with(mark.get("row")):  # a copy that has dropped its oldest rows
             return self._begin(self._path, line)
-        if drained or not mark:
+        if not mark:
             return self._begin(self._path, 0)
         rotated = sorted(self._rotated(), key=lambda path: path.stat().st_mtime_ns)
         if not (known := list(filter(self._continues, rotated))):
-            self.lost.append(
-                f"{self.name} was cut short or replaced. Any rows after line {mark['line']} are gone."
-            )
+            gone = f"{self.name} was cut short or replaced. Any rows after line {mark['line']} are gone."
+            self.lost += [gone] * (not drained)
             return self._begin(self._path, 0)
         later = rotated[rotated.index(known[-1]) + 1 :]
         packed = [path for path in later if _start_of(path).startswith(NOT_LINES)]
         self.lost += [f"{path} is packed, so its rows were not read." for path in packed]
         self._older = [*(path for path in later if path not in packed), self._path]
-        return self._begin(known[-1], mark["line"])
+        return self._begin(self._older.pop(0), 0) if drained else self._begin(known[-1], mark["line"])
 
     def _rotated(self) -> Iterator[Path]:
         """Files named like log.csv.1, log.csv-20250131 or log.2025-01-31.csv."""

@@ -53,7 +53,7 @@ class Session:
         self._arrivals, self._started = Clock(), time.monotonic()
         self._latest = Reading(False, self.monitor.state, 0.0, [])
         self._stopping, self._lessons_due, self._saves_resume = False, 0.0, 0.0
-        self._skipped = 0  # lines in a row
+        self._skipped = self._unknown = 0  # lines in a row
         self._why_skipped = ""
         self._output_error: OSError | None = None
 
@@ -106,7 +106,8 @@ class Session:
             observe(judged)
         self._saves.note(eventful=False)
         self._emit(judged.reading.events)
-        if self.readings == UNREADABLE and self.monitor.gate.unknown:
+        self._unknown = (self._unknown + 1) * bool(self.monitor.gate.unknown)
+        if self._unknown == UNREADABLE:
             self._emit(self.monitor.announce("unknown", sensors=list(self.monitor.gate.unknown)))
         if self.each:
             journal = self.monitor.journal
@@ -165,7 +166,7 @@ class Session:
                 self.tell(done)
         self._write_waiting()
         if self.publisher:
-            self.publisher.tick(self._status())
+            self.publisher.tick(self.status())
         self._save_what_is_due(urgent=False)
 
     def _patience(self) -> float:
@@ -195,7 +196,7 @@ class Session:
         facts = self._latest._asdict() | {"score": round(self._latest.score, 3), "details": details}
         return {name: value for name, value in facts.items() if name != "events" and value is not None}
 
-    def _status(self) -> Record:
+    def status(self) -> Record:
         """`normal` only while every sensor is watched."""
         status = self._verdict() | {"readings": self.monitor.journal.rows, "malformed": self.malformed}
         events = self.monitor.journal.open
@@ -206,7 +207,7 @@ class Session:
         if not self.readings:
             return status | {"state": "waiting"}
         if status["state"] != "alarm" and self.monitor.gate.unknown:
-            return status | {"state": "unknown", "sensors": self.monitor.gate.unknown}
+            return status | {"state": "unknown", "sensors": list(self.monitor.gate.unknown)}
         if status["state"] == "normal" and "missing" in events:
             return status | {"state": "missing", "sensors": events["missing"].sensors}
         return status
@@ -214,7 +215,7 @@ class Session:
     def _close(self) -> None:
         """The broker hears first, so that a failed save cannot leave a healthy status behind."""
         if self.publisher:
-            self.publisher.close(self._status())
+            self.publisher.close(self.status())
         if self.outbox.dropped:
             self.tell(f"The outbox was full, and gave up {self.outbox.dropped:,} of its oldest events.")
         if self.state and (self.monitor.journal.rows or self.monitor.journal.events):

@@ -21,7 +21,7 @@ def test_values_and_partial_json_make_one_row_until_they_are_too_old(assembler):
     assert assembler.row(now=11) == later
 
 
-@pytest.mark.parametrize("payload", [b'{"value": ', b"\xff\xfe", b"{}", b"[" * 100_000])
+@pytest.mark.parametrize("payload", [b'{"value": ', b"{}", b"[" * 100_000])
 def test_a_bad_message_changes_nothing(assembler, payload):
     assembler.add("plant/pump/flow", b"30", now=0)
     with pytest.raises(InputError, match="plant/pump/flow"):
@@ -34,3 +34,10 @@ def test_columns_from_a_history_find_their_topics():
         {"data.flow": 1.0, "Heat": 2.0, "a.level": 3.0, "b.level": 4.0}, ("flow", "heat", "level")
     )
     assert (cells["flow"], cells["heat"], cells["level"]) == (1, 2, None)
+
+
+@pytest.mark.parametrize("payload", [b"unavailable", b"[ERR] no answer", b"\xff\xfe"])
+def test_a_word_replaces_the_value_that_was_held(assembler, payload):
+    assembler.add("plant/pump/flow", b"30", now=0)
+    assembler.add("plant/pump/flow", payload, now=1)
+    assert isinstance(assembler.row(now=1)["flow"], str)

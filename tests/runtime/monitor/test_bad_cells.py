@@ -34,6 +34,26 @@ def test_learning_goes_on(pump, cell, at):
     assert list(map(monitor.update, pump.rows(20, flow=2)))[-1].sensors == ["flow"]
 
 
+def test_a_date_in_a_sensor_is_a_bad_cell(monitor, pump):
+    assert monitor.update(pump.rows(1)[0] | {"flow": datetime(2025, 1, 1)}).events[0]["event"] == "missing"
+
+
+def test_readings_without_any_sensor_are_soon_missing(fewtab, write_log, monitor, pump, state):
+    monitor.save(state)
+    rows = pump.rows(9, True) + [dict.fromkeys(row, "") | {"time": row["time"]} for row in pump.rows(3, True)]
+    result = fewtab("watch", write_log(rows), "--state", state)
+    assert [(record["event"], record["row"]) for record in result.records] == [("missing", 12)]
+    assert "State: missing" in result.stderr
+
+
+@pytest.mark.parametrize("cell", [-999, "ERR"])
+def test_a_bad_only_when_cell_does_not_switch_the_machine_off(fewtab, write_log, pump, state, cell):
+    Monitor(only_when={"on": 1}).fit(pump.rows(400, on=1)).save(state)
+    rows = pump.rows(9, on=1) + [row | {"on": cell} for row in pump.rows(9, flow=50)]
+    records = fewtab("watch", write_log(rows), "--state", state).records
+    assert [record["event"] for record in records] == ["alarm", "unknown"]
+
+
 def test_a_code_that_is_real_is_judged(pump):
     monitor = Monitor(real=-999).fit(pump.rows(400))
     assert monitor.update(pump.rows(1)[0] | {"flow": -999}).alarm

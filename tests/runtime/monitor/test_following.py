@@ -38,10 +38,10 @@ def append(path, text):
         file.write(text)
 
 
-def rotate(log, header):
+def rotate(log, header, later=""):
     append(log, lines(100, 110))
     log.rename(f"{log}.1")
-    log.write_text(header + lines(110, 150))
+    log.write_text(header + lines(110, 120) + later + lines(120, 150))
 
 
 def rotate_twice(log):
@@ -70,6 +70,8 @@ def swap_columns(log):
 CHANGES = {
     "rotated": lambda log: rotate(log, HEADER),
     "rotated without a header": lambda log: rotate(log, ""),
+    "rotated twice": rotate_twice,
+    "rotated, with a late header": lambda log: rotate(log, "", HEADER),
     "copied and truncated": copy_and_truncate,
     "replaced by a longer copy": lambda log: replace(log, 0),
     "replaced by a copy without its oldest rows": lambda log: replace(log, 40),
@@ -98,10 +100,26 @@ def test_each_row_is_read_once(follower, change, stopped):
     assert follower.counts() == list(range(150))
 
 
-def test_two_rotations_while_stopped(follower):
-    rotate_twice(follower.path)
-    follower.restart()
+def test_a_title_that_comes_alone_does_not_settle_the_layout(follower):
+    follower.path.rename(f"{follower.path}.1")
+    follower.path.write_text("Serial,12345\n")
+    follower.counts()
+    append(follower.path, HEADER + lines(100, 150))
     assert follower.counts() == list(range(150))
+
+
+def test_a_row_of_error_words_is_no_header(follower):
+    append(follower.path, "Invalid Date,I/O Timeout,Comm Fail\n" + lines(100, 101))
+    assert follower.source.poll(0)[-1].cells["count"] == 100
+
+
+def test_the_order_of_dates_is_remembered_over_a_restart(tmp_path):
+    follower = Follower(tmp_path / "log.csv")
+    for count, day in enumerate(["28/02", "01/03"]):
+        follower.path.write_text(HEADER + f"{day}/2025 10:00,{count}.5,{count}\n" * 9)
+        follower.restart()
+        follower.counts()
+    assert follower.rows[-1]["time"] == datetime(2025, 3, 1, 10)
 
 
 def test_rows_that_cannot_be_found_again_are_an_event(watch, write_log, monitor, pump, state):

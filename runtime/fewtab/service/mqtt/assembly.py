@@ -1,5 +1,6 @@
 """Rows from messages that each carry one value, or a part of a row."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -8,6 +9,8 @@ from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS, MAX_LINE_LENGTH
 from fewtab.reading import LineReader, flatten
 from fewtab.reading.json_lines import ObjectParser, as_text
+
+_JSON = re.compile(r'[{"]|\[(?![A-Z])')  # but not a word such as [ERR]
 
 
 def shared_levels(filters: Sequence[str]) -> int:
@@ -39,8 +42,8 @@ class Assembler:
         levels = topic.split("/")
         prefix = ".".join(levels[self._shared :])
         try:
-            text = payload[: MAX_LINE_LENGTH + 1].decode().strip()
-            value = self._decode(text) if text.startswith(("{", "[", '"')) else text
+            text = payload[: MAX_LINE_LENGTH + 1].decode(errors="replace").strip()
+            value = self._decode(text) if _JSON.match(text) else text
             cells = flatten(value, prefix if isinstance(value, dict) else prefix or levels[-1])
         except (ValueError, RecursionError) as error:
             raise InputError(f"The message on '{topic}' is neither one value nor JSON.") from error
