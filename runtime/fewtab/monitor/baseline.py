@@ -7,6 +7,7 @@ import numpy as np
 from fewtab.arrays import Bools, Floats
 from fewtab.monitor.rows import BLOCK
 from fewtab.monitor.stretch import Stretch
+from fewtab.scaling import Scale
 
 USUAL_DRIFT_LIMIT = 15.0  # standard deviations
 FAR_WIDTHS, FAR_ROWS, FAR_POWER = (
@@ -17,6 +18,7 @@ FAR_WIDTHS, FAR_ROWS, FAR_POWER = (
 WARMING = (0.9, 0.98), (1, 5)  # a sensor that ran one way throughout may go up to 5 times as far that way
 STRAY = 8.0  # a block's mean is learned up to this many times as far out as those of the first rows were
 FAINT = 3.0  # a kind of sign with this much evidence has half a say in a signature
+MOVED, MOST_MOVED = 4.0, 8  # a sensor has moved at so many times its wander; so many are looked for
 RESTING = 4.0  # how much likelier, in nats, a reading is in a mode where a sensor has just that value
 STILL = 12  # equal readings that count as stuck in a signature
 
@@ -60,6 +62,21 @@ class Baseline:
             self._density,
         )
         return float(z @ precision @ z / 2 + log_volume)
+
+    @property
+    def usual_misfit(self) -> float:
+        return float(self.stretch.varies.sum() / 2 + self._density[1])
+
+    def offset(self, rows: Floats) -> Floats:
+        """How far each sensor that has clearly moved is from what the others suggest. The rest have 0."""
+        others, sensors = rows.copy(), len(self._watched)
+        for _ in range(min(sensors - 1, MOST_MOVED)):
+            signs = (np.abs(self._residuals(others).mean(0)) / self._wander).reshape(2, -1).max(0)
+            if (signs := signs * ~np.isnan(others[:, self._watched]).all(0)).max() < MOVED:
+                z = self.stretch.standardise(rows) - self.stretch.complete(self.stretch.standardise(others))
+                return np.asarray(np.nan_to_num(Scale(z).centre) * self.stretch.spread)
+            others[:, self._watched[signs.argmax()]] = np.nan
+        return np.zeros(rows.shape[1])
 
     def signature(self, rows: Floats) -> Floats:
         """Which sensors are out in an alarm's readings, and which way, whatever the size.

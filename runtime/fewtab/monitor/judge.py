@@ -15,12 +15,13 @@ from fewtab.monitor.stretch import REACH
 from fewtab.monitor.trend import Trend
 from fewtab.schema import Schema
 
-HOLD = 0.75  # the score at which an alarm, or drift, is let go
+HOLD = 0.8  # the score at which an alarm, or drift, is let go
 ODDS_PER_FOLD = 4.0  # below 1, the score falls by a factor of e for so many log-odds
 SURE = 1.5  # log-odds above the threshold from which the score is the fault's size alone
 SPREADS_PER_POINT = 3.0  # above 1, it gains 1 for so many unexplained spreads of the fault
 BY_CHANCE = 3.0  # a fault's size is the network's, and at least the reading's own deviation less this
-CALM, UNEASE_READINGS = -6.0, 400  # unease is the healthy log-odds above this, averaged over so many readings
+CALM, UNEASE_READINGS = -6.0, 300  # unease is the healthy log-odds above this, averaged over so many readings
+LEAD_UP = 16  # readings before an event, whose unease is taken back
 MOST_UNEASE, WEAR_UNEASE = 4.0, 1.0  # it raises the threshold by up to this; by less for what looks like wear
 # By the monitor's state, the log-odds of urgency above which trouble is an alarm, and not drift.
 URGENT_ABOVE = {"alarm": -math.inf, "drift": 1.5, None: 0.3}
@@ -63,7 +64,7 @@ class Judge:
 
     def read(self, x: Floats, trouble: str | None) -> None:
         """`trouble` is the alarm or drift that is under way."""
-        mode = self.modes.follow(x)
+        mode = self.modes.follow(x, trouble == "alarm")
         stepper, self.x = mode.stepper, x
         if stepper is not self._bounded:
             self._bounded, self._bounds = (
@@ -84,6 +85,11 @@ class Judge:
         """The last reading was healthy, and is learned from."""
         self.unease += (min(max(self._odds - CALM, 0), MOST_UNEASE) - self.unease) / UNEASE_READINGS
         self.modes.current.learn(self.x)
+
+    def reject(self, is_first: bool) -> None:
+        """The last reading was in trouble. If it is the first, those just before it may have been too."""
+        self.unease = max(self.unease - is_first * MOST_UNEASE * LEAD_UP / UNEASE_READINGS, 0)
+        self.modes.current.distrust()
 
     def _weigh(self, stepper: Stepper, trouble: str | None) -> tuple[float, bool]:
         """The network's score, and whether it means an alarm."""

@@ -13,6 +13,8 @@ from fewtab.scaling import Scale
 
 MOST_MODES = 12
 SWITCH = 10.0  # the log likelihood ratio, summed over readings, at which another mode takes over
+KNOWN = 2.0  # standard deviations within which a taught mode's other columns are only at a usual load
+FITS = 4.0  # in an alarm, a mode gains only while a reading's misfit in it is less than this above the usual
 BORROWED = 512  # learning rows that a taught mode starts from
 
 
@@ -28,12 +30,15 @@ class Modes:
         self.id, self.current = id, self.all[id]
         self.leads = np.zeros(len(self.all))
 
-    def follow(self, x: Floats) -> Mode:
+    def follow(self, x: Floats, in_alarm: bool) -> Mode:
         """The mode that explains the latest readings clearly best, by a CUSUM test."""
         if len(self.all) == 1:
             return self.current
         misfits = np.array([mode.baseline.misfit(x) for mode in self.all.values()])
-        self.leads = np.maximum(self.leads + misfits[list(self.all).index(self.id)] - misfits, 0)
+        rival = misfits[list(self.all).index(self.id)]
+        if in_alarm:  # or a fault between two modes would hide in the switches
+            rival = np.minimum(rival, [mode.baseline.usual_misfit + FITS for mode in self.all.values()])
+        self.leads = np.maximum(self.leads + rival - misfits, 0)
         if self.leads.max() > SWITCH:
             self.current.distrust()
             self.select(list(self.all)[self.leads.argmax()])
@@ -49,7 +54,9 @@ class Modes:
         shift = _centre(sample, rows) - centre
         nearer = np.array([learned.misfit(x) - learned.misfit(x - shift) for x in sample])
         own = sample[nearer >= min(-1, nearer.max())]  # without the old mode's readings at the event's edges
-        moved = thin(rows, BORROWED) - centre + _centre(own, rows)
+        shift, offset = _centre(own, rows) - centre, learned.offset(own)
+        is_known = (np.abs(shift - offset) <= KNOWN * learned.stretch.spread).all()
+        moved = thin(rows, BORROWED) + (offset if offset.any() and is_known else shift)
         resting = learned.stuck(sample)
         for part in (moved, own):
             part[:, resting] = np.where(np.isnan(part), np.nan, sample[-1])[:, resting]

@@ -16,6 +16,7 @@ from fewtab.monitor.trend import EVERY
 from fewtab.names import fold
 
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
+DRIFT_HOLD = 100  # and those that end drift, which comes and goes at first
 RELAPSE = 30  # if an alarm returns within so many readings, later pauses of that length do not end it
 ONSET, SETTLING = 8, 32  # readings: in the first part of a signature; between an event's updates
 WORSE, LEAP = 1.5, 4.0  # an event is updated when its score has grown by this factor; at once, by this
@@ -119,8 +120,8 @@ class Reporter:
             place = self.journal.rows, np.nan if self.journal.time is None else self.journal.time
             judge.trend.add(np.concatenate([place, judge.look().ravel()]))
         drift, unfamiliar = self._track_drift(judge, alarm), self._track_unfamiliar(judge)
-        if alarm or drift:
-            judge.modes.current.distrust()
+        if trouble := alarm or drift:
+            judge.reject(trouble.row == self.journal.rows)
         else:
             judge.accept()
         event = alarm or drift or unfamiliar
@@ -186,6 +187,7 @@ class Reporter:
         if alarm or not self._is_on("drift", judge.score):
             return self.journal.open.get("drift")
         if not self.spells["drift"].quiet:
+            self.spells["drift"].pause = DRIFT_HOLD
             blamed = [blame._replace(cause="slow drift") for blame in judge.blame()]
             self._describe("drift", blamed, judge.score, set()).sample.append(judge.x)
         return self.journal.open["drift"]

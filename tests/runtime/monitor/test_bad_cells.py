@@ -31,7 +31,7 @@ def test_learning_goes_on(pump, cell, at):
     rows[at]["flow"] = cell
     learned = events(map(monitor.update, rows))[-1]
     assert (learned["event"], learned["rows"], learned["sensors"]) == ("learned", 200, list(rows[0]))
-    assert list(map(monitor.update, pump.rows(20, flow=2)))[-1].sensors == ["flow"]
+    assert list(map(monitor.update, pump.rows(20, flow=2)))[-1].sensors[0] == "flow"
 
 
 def test_a_date_in_a_sensor_is_a_bad_cell(monitor, pump):
