@@ -13,7 +13,7 @@ import fewtab_models
 from fewtab.cli import main
 from fewtab.errors import InputError
 from fewtab.model.bundle import ENCODER, MANIFEST, PREDICTOR, open_bundle
-from fewtab_export import few_shot
+from fewtab_export import few_shot, monitor
 from fewtab_export.bundles import write_bundle
 from fewtab_export.graphs import ExportError
 from fewtab_export.ship import install
@@ -126,4 +126,7 @@ def test_shipping_adds_the_checkpoint_recipe_and_references(run, bundle, graphs,
 @pytest.mark.parametrize("name", fewtab_models.NAMES)
 def test_a_shipped_bundle_agrees_with_its_checkpoint(name):
     shipped, network = open_bundle(name), trained_network(load_checkpoint(find_checkpoint(name)))
-    few_shot.verify(network, shipped.encoder, shipped.predictor, shipped.manifest["limits"]["rows"])
+    if name == "monitor":
+        monitor.verify(network, shipped.encoder, shipped.predictor)
+    else:
+        few_shot.verify(network, shipped.encoder, shipped.predictor, shipped.manifest["limits"]["rows"])

@@ -13,7 +13,8 @@ from fewtab.monitor.stepper import Stepper
 from fewtab.monitor.stretch import Stretch
 
 MOST_WAITING = 8  # the latest healthy blocks, which are learned at the next encoding
-PATIENCE = 0.3  # healthy readings between two encodings, as a share of the rows that one takes
+# Healthy readings between two encodings, as a share of the rows that one takes: little while they are few.
+PATIENCE_ROWS, PATIENCE = (400, 1500), (0.3, 1.0)
 
 
 class Mode:
@@ -44,7 +45,8 @@ class Mode:
         )
         self._waiting.append(block)
         self._healthy += BLOCK
-        if self._healthy < PATIENCE * len(self.stepper.stretch.rows):
+        rows = len(self.stepper.stretch.rows)
+        if self._healthy < rows * np.interp(rows, PATIENCE_ROWS, PATIENCE):
             return False
         self.added = np.concatenate([self.added, self._waiting])
         while len(self.added) > most_rows(len(x)) // BLOCK // 2:  # older times are kept ever more thinly
