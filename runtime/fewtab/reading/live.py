@@ -15,6 +15,7 @@ from fewtab.reading.column_names import filled_width, unique_names
 from fewtab.reading.conventions import Conventions
 from fewtab.reading.decoding import Decoder, find_encoding, too_long, whole_lines
 from fewtab.reading.delimited import fit_records
+from fewtab.reading.footers import AVERAGE, TOTAL
 from fewtab.reading.json_lines import ObjectParser, is_json, objects_grid
 from fewtab.reading.kinds import VALUE, kinds_of
 from fewtab.reading.layout import HEAD, Layout, SecondHeaderError, find_layout
@@ -137,6 +138,8 @@ class _DelimitedLines:
                     self._grids = self.take()
                     names = unique_names(record.cells[: max(filled_width(record.cells), 1)], layout.source)
                     self.layout = replace(layout, names=names, header=line)
+                elif line >= layout.first_line and layout.profile.is_log and _is_summary(record.cells):
+                    raise InputError(f"{layout.source}, line {line} sums up other rows, and is no reading.")
                 elif line >= layout.first_line and layout.fit(record):
                     self._records.append(record)
 
@@ -174,6 +177,10 @@ class _JsonLines:
     def take(self) -> list[Grid]:
         objects, self._objects = self._objects, defaultdict(dict)
         return [objects_grid(rows, keys, self._report) for keys, rows in objects.items()]
+
+
+def _is_summary(cells: list[str]) -> bool:
+    return any(label.fullmatch(cells[0]) for label in (TOTAL, AVERAGE))
 
 
 def _values(table: Columns, name: str) -> list[Any]:

@@ -66,6 +66,14 @@ def test_a_bad_time_does_not_drop_the_reading(fewtab, write_log, pump, state):
     assert "Read 260 readings." in result.stderr
 
 
+@pytest.mark.parametrize("label", ["Total", "Average:"])
+def test_a_summary_row_is_no_reading(fewtab, write_log, pump, label):
+    rows = [*pump.rows(250, True), pump.rows(1, True, flow=7000)[0] | {"time": label}]
+    result = fewtab("watch", write_log(rows), "--dry-run", "--learn", 200)
+    assert [record["event"] for record in result.records] == ["learned"]
+    assert "line 252 sums up other rows" in result.stderr
+
+
 @pytest.mark.parametrize("unset", [1, 2, 30])
 def test_a_clock_that_is_set_after_boot_does_not_end_learning(pump, unset):
     rows, monitor = pump.rows(200, True), Monitor(learn="30m")
