@@ -34,8 +34,15 @@ class Scale:
 
     def standardise(self, values: Floats) -> Floats:
         """Rows (..., M, I) in standard deviations from the centre, at most REACH. NaN stays NaN."""
-        scaled: Floats = np.maximum(values, self._floor)
-        np.minimum(scaled, self._ceiling, out=scaled)
-        scaled -= self._centre
-        scaled /= self._spread
-        return scaled
+        return standardise_within(values, self._floor, self._ceiling, self._centre, self._spread)
+
+
+def standardise_within(
+    values: Floats, floor: Floats, ceiling: Floats, centre: Floats, spread: Floats
+) -> Floats:
+    """Clips first, so that nothing overflows."""
+    scaled: Floats = np.maximum(values, floor)
+    np.minimum(scaled, ceiling, out=scaled)
+    scaled -= centre
+    scaled /= spread
+    return scaled

@@ -10,11 +10,8 @@ from fewtab.monitor.stretch import Stretch
 from fewtab.scaling import Scale
 
 USUAL_DRIFT_LIMIT = 15.0  # standard deviations
-FAR_WIDTHS, FAR_ROWS, FAR_POWER = (
-    3.5,
-    400,
-    0.45,
-)  # far is so many ranges' widths at so many rows; fewer at more
+# Far is so many ranges' widths at so many rows, and fewer at more.
+FAR_WIDTHS, FAR_ROWS, FAR_POWER = 3.5, 400, 0.45
 WARMING = (0.9, 0.98), (1, 5)  # a sensor that ran one way throughout may go up to 5 times as far that way
 STRAY = 8.0  # a block's mean is learned up to this many times as far out as those of the first rows were
 FAINT = 3.0  # a kind of sign with this much evidence has half a say in a signature
@@ -63,7 +60,7 @@ class Baseline:
         )
         return float(z @ precision @ z / 2 + log_volume)
 
-    @property
+    @cached_property
     def usual_misfit(self) -> float:
         return float(self.stretch.varies.sum() / 2 + self._density[1])
 

@@ -76,10 +76,11 @@ class Gate:
         answers = []
         for name, holds in self.wanted.items():
             value = _meaning(cell := cell_of(row, name, names))
-            answers.append(
-                None if value is None or (value in USUAL_CODES and not holds(value)) else holds(value)
-            )
-            if answers[-1] is not None:
+            answer = None if value is None else holds(value)
+            if not answer and value in USUAL_CODES:
+                answer = None
+            answers.append(answer)
+            if answer is not None:
                 self.unknown.pop(name, None)
             elif not is_gap(cell):
                 self.unknown[name] = None

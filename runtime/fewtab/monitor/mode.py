@@ -34,11 +34,11 @@ class Mode:
         self._healthy = int(saved.get("healthy", 0))  # readings since the last encoding
         self._encode()
 
-    def learn(self, x: Floats) -> bool:
-        """Take a reading that was judged healthy. Tells whether the rows were encoded again."""
+    def learn(self, x: Floats) -> None:
+        """Take a reading that was judged healthy."""
         self._latest.append(x)
         if len(self._latest) < 2 * BLOCK:
-            return False
+            return
         block, self._latest = (
             self.baseline.within_bounds(np.array(self._latest[:BLOCK])),
             self._latest[BLOCK:],
@@ -47,7 +47,7 @@ class Mode:
         self._healthy += BLOCK
         rows = len(self.stepper.stretch.rows)
         if self._healthy < rows * np.interp(rows, PATIENCE_ROWS, PATIENCE):
-            return False
+            return
         self.added = np.concatenate([self.added, self._waiting])
         while len(self.added) > most_rows(len(x)) // BLOCK // 2:  # older times are kept ever more thinly
             self.added = np.delete(self.added, slice(1, len(self.added) // 2 + 1, 2), 0)
@@ -56,7 +56,6 @@ class Mode:
         self._encode()
         for reading in self._latest:
             self.stepper.read(reading)
-        return True
 
     def distrust(self) -> None:
         """A fault has shown itself, and may have begun before."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats, Indices
-from fewtab.scaling import LARGEST, Scale
+from fewtab.scaling import LARGEST, Scale, standardise_within
 from fewtab.sensors.linear import LinearModel
 
 REACH = 1e4  # readings are held within this many spreads
@@ -27,11 +27,7 @@ class Stretch:
         self._floor, self._ceiling = self.centre - reach, self.centre + reach
 
     def standardise(self, x: Floats) -> Floats:
-        z: Floats = np.maximum(x, self._floor)
-        np.minimum(z, self._ceiling, out=z)
-        z -= self.centre
-        z /= self.spread
-        return z
+        return standardise_within(x, self._floor, self._ceiling, self.centre, self.spread)
 
     @cached_property
     def linear(self) -> LinearModel:

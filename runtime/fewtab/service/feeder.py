@@ -34,6 +34,7 @@ class Feeder:
     def __init__(self, monitor: Monitor, source: Source, label: str | None) -> None:
         self._monitor, self._source, self._label = monitor, source, label
         self._checked = False
+        self._ruled = tuple(map(str, (*(monitor.only_when or ()), *(monitor.limits or ()))))
         self._stamps = read_amount(monitor.learn)[1] > 0 and source.live
 
     def judge(self, row: Row) -> Judged | None:
@@ -54,10 +55,8 @@ class Feeder:
             raise MalformedError(f"{self._source.name}, line {row.line}: {error}") from error
 
     def _needed(self) -> tuple[str, ...]:
-        monitor = self._monitor
-        sensors = monitor.learned.schema.names if monitor.learned else []
-        ruled = [str(name) for name in (*(monitor.only_when or ()), *(monitor.limits or ()))]
-        return (*sensors, *(name for name in dict.fromkeys(ruled) if fold(name) not in map(fold, sensors)))
+        learned = self._monitor.learned
+        return _joined(tuple(learned.schema.names) if learned else (), self._ruled)
 
     def _check(self, row: Row) -> None:
         """Stop at once for what would spoil every row. Later in a live run, a doubtful cell is bad."""
@@ -96,6 +95,12 @@ def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
         if not key:
             spare = [key for key in cells if key not in wanted]
             raise Names(spare or list(cells), source).absent(name, "the monitor needs")
+
+
+@lru_cache(4)
+def _joined(sensors: tuple[str, ...], ruled: tuple[str, ...]) -> tuple[str, ...]:
+    """The sensors, and then the other columns that a setting names."""
+    return (*sensors, *(name for name in dict.fromkeys(ruled) if fold(name) not in map(fold, sensors)))
 
 
 @lru_cache(64)

@@ -97,8 +97,9 @@ class GrowingFile(Stream):
             return self._begin(self._path, 0)
         rotated = sorted(self._rotated(), key=lambda path: path.stat().st_mtime_ns)
         if not (known := list(filter(self._continues, rotated))):
-            gone = f"{self.name} was cut short or replaced. Any rows after line {mark['line']} are gone."
-            self.lost += [gone] * (not drained)
+            if not drained:
+                gone = f"Any rows after line {mark['line']} are gone."
+                self.lost.append(f"{self.name} was cut short or replaced. {gone}")
             return self._begin(self._path, 0)
         later = rotated[rotated.index(known[-1]) + 1 :]
         packed = [path for path in later if _start_of(path).startswith(NOT_LINES)]
