@@ -78,10 +78,11 @@ class Thermostat(NamedTuple):
     pace: Floats
     duty: Floats
     paused: Floats  # 1 in a defrost or a like pause
+    heater: float  # what it draws in such a pause, where running draws 1
 
     @classmethod
     def draw(cls, rng: Generator, rows: int, period: float) -> "Thermostat":
-        jitter, demand = between(rng, 0.02, 0.4), between(rng, 0.02, 0.5)
+        jitter, demand = between(rng, 0.02, 0.4), between(rng, 0.02, 0.4)
         demands = demand * (
             rhythm(rng, rows, period * between(rng, 5, 60))
             if rng.random() < 0.5
@@ -89,16 +90,34 @@ class Thermostat(NamedTuple):
         )
         pace = np.exp(jitter * wander(rng, rows, period) + rng.normal(0, 0.4) * demands) / period
         odds = rng.normal(-0.3, 0.7) + demands + jitter * wander(rng, rows, period)
+        if rng.random() < 0.4:  # a door is opened now and then, which makes a run longer
+            spell = period * between(rng, 2, 30)
+            opened = lagged(np.where(rng.random(rows) < 1 / spell, period * between(rng, 0.3, 3), 0), period)
+            pace, odds = pace * np.exp(-rng.uniform(0, 0.5) * opened), odds + opened
         paused: Floats = np.zeros(rows)
-        if rng.random() < 0.4:  # and then it has to catch up
+        if rng.random() < 0.45:  # and then it has to catch up
             since = (np.arange(rows) + rng.integers(rows)) % int(period * between(rng, 6, 40)) / period
             length = between(rng, 0.3, 2)
             paused, odds = (
                 np.where(since < length, 1.0, 0.0),
                 odds + rng.uniform(0, 6) * (since < 2.5 * length),
             )
-        return cls(pace, 1 / (1 + np.exp(-odds)), paused)
+        return cls(pace, 1 / (1 + np.exp(-odds)), paused, between(rng, 0.7, 6) * (rng.random() < 0.5))
+
+    def changed(self, rng: Generator, where: slice, learned: int) -> tuple["Thermostat", float]:
+        """With runs or rests in that span that differ from those learned, and the log of that factor."""
+        pace, duty = self.pace.copy(), self.duty.copy()
+        if (kind := rng.random()) < 0.25:
+            duty[where] = kind < 0.125
+            return self._replace(pace=pace, duty=duty), np.inf
+        spells = np.log(np.array([duty, 1 - duty]).clip(1e-3) / pace)  # the lengths of runs and of rests
+        varied = float(np.ptp(np.quantile(spells[:, :learned], [0.2, 0.8], axis=1), axis=0).max())
+        size = max(between(rng, 0.35, 1.8), 1.2 * varied)
+        ways = [(1, 0), (0, 1), (1, 1), (1, 1), (0.6, -0.6)][rng.integers(5)]
+        runs, rests = np.exp(spells[:, where] + rng.choice([-size, size]) * np.array(ways)[:, None])
+        pace[where], duty[where] = 1 / (runs + rests), runs / (runs + rests)
+        return self._replace(pace=pace, duty=duty), size
 
     def running(self) -> Floats:
         on: Floats = (self.pace.cumsum() % 1 < self.duty) * (1 - self.paused)
-        return on
+        return on + self.heater * self.paused

@@ -28,6 +28,7 @@ FORESIGHT = 300  # wear that will pass the second within so many readings is an 
 HASTE, HASTE_READINGS = 2.0, 12  # a fault's first readings weigh so much more, since delay costs
 SEEN = 7.0  # standard errors that a fault must have added up to before an alarm is asked for
 ROOM = 5.0  # a gradual fault is up to so much larger in a sensor that wandered, or it would pass for that
+RETURNING = 0.15  # the share of faults that come back
 USUAL_LENGTH = 150  # a longer fault's readings each weigh less
 
 
@@ -105,8 +106,11 @@ class Faults:
     def _add(self, span: slice) -> int:
         """One fault, in about this span. Gives its end."""
         rng, machine = self.rng, self.machine
-        if machine and machine.thermostat and rng.random() < 0.55:
-            return self._change_cycle(machine, span)
+        if machine and machine.thermostat:
+            if rng.random() < 0.5:
+                return self._change_cycle(machine, span)
+            if machine.is_switched(sensor := rng.choice(self.live)) and rng.random() < 0.4:
+                return self._change_draw(machine, sensor, span)
         kind = str(rng.choice(list(KINDS), p=np.array(list(KINDS.values())) / sum(KINDS.values())))
         bent = [at for at in self.live if machine and machine.is_bent(at)]
         kind = "adrift" if bent and rng.random() < 0.25 else kind
@@ -130,6 +134,12 @@ class Faults:
         for sensor in chosen:
             lag = between(rng, 1, 20) if rng.random() < (0.3 if sensor == chosen[0] else 0.7) else 1
             self._spoil(sensor, span, kind, size * rng.uniform(0.6, 1.3), shape, strength, lag)
+        rows = self.stream.shape[1]
+        returns = int(between(rng, 1, 8)) if kind != "wear" and rng.random() < RETURNING else 0
+        while returns and (start := span.stop + int(between(rng, 30, 600))) + len(shape) < rows:
+            span, returns = slice(start, start + len(shape)), returns - 1
+            for sensor in chosen:
+                self._spoil(sensor, span, kind, size * rng.uniform(0.6, 1.3), shape, strength, 1)
         if kind == "wear" and span.stop - span.start > 300 and rng.random() < 0.5:  # the worn part then fails
             start = int(rng.integers(span.start + 150, span.stop - 30))
             late = slice(start, min(start + int(between(rng, 40, 400)), span.stop))
@@ -247,31 +257,36 @@ class Faults:
                 self.truth.mark(sensor, span, cause, strength * (size > 1), 60)
 
     def _change_cycle(self, machine: Machine, span: slice) -> int:
-        """It stops, never rests, or changes its duty or its starts, for the rest of the stream or a while."""
+        """It stops, never rests, or changes its runs or its rests, for the rest of the stream or a while."""
         rng, old = self.rng, machine.thermostat
         assert old is not None
         period, rows = 1 / old.pace.mean(), self.stream.shape[1]
-        span = slice(span.start, min(max(span.stop, span.start + int(period * between(rng, 4, 40))), rows))
-        new, where = (
-            old._replace(pace=old.pace.copy(), duty=old.duty.copy()),
-            slice(self.learned + span.start, self.learned + span.stop),
-        )
-        if (kind := rng.random()) < 0.35:
-            new.duty[where] = kind < 0.175
-        if kind > 0.35 and (kind < 0.7 or kind > 0.88):
-            new.pace[where] *= between(rng, 1.6, 6) ** rng.choice([-1, 1])
-        if kind > 0.7:
-            new.duty[where] = 1 / (1 + (1 / new.duty[where] - 1) * between(rng, 2, 10) ** rng.choice([-1, 1]))
-        machine.thermostat, on, before = new, old.running(), machine.sense(machine.causes)
-        unit = np.ptp(machine.causes[0]) if on.std() else 1.0
-        machine.causes[0] += unit * (new.running() - on)
+        span = slice(span.start, min(max(span.stop, span.start + int(period * between(rng, 6, 120))), rows))
+        where = slice(self.learned + span.start, self.learned + span.stop)
+        new, size = old.changed(rng, where, self.learned)
+        machine.thermostat, before = new, machine.sense(machine.causes)
+        machine.causes[0] += 2 * (new.running() - old.running())
         change = machine.sense(machine.causes) - before
         self.values[: len(change)] += change
         self.healthy[: len(change), where.stop :] += change[:, where.stop :]
-        strength = np.arange(1, span.stop - span.start + 1) / (3 * period)
+        strength = np.arange(1, span.stop - span.start + 1) / (3 * period * (1 + 2 / size**2))
         for sensor, size in enumerate(np.sqrt((change[:, where] ** 2).mean(1)) / self.spread[: len(change)]):
             if size > 0.2:
-                self.truth.mark(sensor, span, CYCLE, strength * (size > 0.6), int(2 * period) + 20)
+                self.truth.mark(sensor, span, CYCLE, strength * (size > 0.5), int(4 * period) + 20)
+        return int(span.stop)
+
+    def _change_draw(self, machine: Machine, sensor: int, span: slice) -> int:
+        """A switched sensor reads more or less than it did while running, and the same at rest."""
+        rng, cells, running = self.rng, self.stream[sensor], machine.causes[0] > 0
+        before, was_running = self.before[sensor], running[: self.learned]
+        if not 0.05 < was_running.mean() < 0.95:
+            return int(span.start)
+        span = slice(span.start, min(span.stop + int(between(rng, 50, 3000)), len(cells)))
+        low, usual, high = np.quantile(before[was_running], [0.15, 0.5, 0.85])
+        size = max(between(rng, 0.07, 0.6) * abs(usual - np.median(before[~was_running])), 2 * (high - low))
+        running = running[self.learned :][span]
+        cells[span] += rng.choice([-1, 1]) * size * running
+        self.truth.mark(sensor, span, SHIFT, np.cumsum(running) / 80, 40)
         return int(span.stop)
 
 

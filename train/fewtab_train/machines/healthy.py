@@ -10,6 +10,7 @@ from fewtab.arrays import Floats
 from fewtab_train.machines import drivers
 from fewtab_train.machines.drivers import Thermostat, between, lagged, wander, weather
 
+KINDS = {"steady": 0.44, "cycling": 0.13, "loaded": 0.43}
 _BENDS: tuple[Callable[[Floats], Floats], ...] = (
     np.tanh,
     lambda z: np.maximum(z, -0.3),
@@ -28,6 +29,7 @@ class Sensor:
     gate: bool  # it reads zero while the first driver is low
     lag: float
     surge: float  # at each rise, as a motor's current has
+    rests_still: bool  # at rest it has no noise either
 
     def follow(self, causes: Floats) -> Floats:
         values: Floats = self.weights @ causes
@@ -42,16 +44,18 @@ class Sensor:
 class Machine:
     """`rows` readings, of which the first `learned` are the healthy stretch. Its sensors are (I, rows)."""
 
-    def __init__(self, rng: Generator, rows: int, learned: int, sensors: int) -> None:
+    def __init__(self, rng: Generator, rows: int, learned: int, sensors: int, kind: str = "") -> None:
         self.rows, self.learned = rows, learned
-        self.kind = str(rng.choice(["steady", "cycling", "loaded"], p=[0.42, 0.17, 0.41]))
+        self.kind = kind or str(rng.choice(list(KINDS), p=list(KINDS.values())))
         self.is_tidy, self.has_context = rng.random() < 0.5, rng.random() < 0.15
         self.thermostat: Thermostat | None = None
         self.causes = np.array([self._standard(each) for each in self._drivers(rng, sensors)])
+        if self.thermostat:  # a gate then opens at any draw, however large the heater's
+            self.causes[0] = 2 * self.thermostat.running() - 1
         self._sensors = [self._sensor(rng, first=at == 0) for at in range(sensors)]
         has_twins = sensors > 1 and self.kind != "cycling" and rng.random() < 0.16
         if has_twins:  # two precise sensors, one of which follows the other along a curve
-            self._sensors[0] = replace(self._sensors[0], bend=None, gate=False, lag=1)
+            self._sensors[0] = replace(self._sensors[0], bend=None, gate=False, lag=1, rests_still=False)
             self._sensors[1] = replace(self._sensors[0], bend=_BENDS[rng.integers(2, 6)])
         clean = np.array([sensor.follow(self.causes) for sensor in self._sensors])
         self._gain = 1 / (np.maximum(clean[:, :learned].std(1), 0.3 * clean.std(1))[:, None] + 1e-6)
@@ -62,17 +66,27 @@ class Machine:
             [0, 0.3, 0.8], p=[0.45, 0.43, 0.12] if self.kind == "steady" else [0.3, 0.4, 0.3]
         )
         self.follows_a_load = self.kind != "steady" or self.has_context or noise < 0.25
-        self._own = np.array([self._own_part(rng, values, noise, restless) for values in clean])
+        self._own = np.array(
+            [
+                self._own_part(rng, values, noise, restless) * (0.2 if sensor.rests_still else 1)
+                for sensor, values in zip(self._sensors, clean, strict=True)
+            ]
+        )
         if has_twins:
             self._own[:2] = [between(rng, 0.01, 0.2) * wander(rng, rows, 1) for _ in range(2)]
-        self.values = clean + self._own
+        self.values = clean + self._noise(self.causes)
 
     def sense(self, causes: Floats) -> Floats:
         """The readings, had the drivers been these."""
-        values: Floats = (
-            np.array([sensor.follow(causes) for sensor in self._sensors]) * self._gain + self._own
-        )
-        return values
+        clean: Floats = np.array([sensor.follow(causes) for sensor in self._sensors]) * self._gain
+        return clean + self._noise(causes)
+
+    def _noise(self, causes: Floats) -> Floats:
+        stills = np.array([[sensor.rests_still] for sensor in self._sensors])
+        return np.where(stills & (causes[0] <= 0), 0, self._own) if stills.any() else self._own
+
+    def is_switched(self, sensor: int) -> bool:
+        return self._sensors[sensor].gate and self._sensors[sensor].lag < 2
 
     def own_spread(self, sensor: int) -> float:
         return float(self._own[sensor, : self.learned].std()) + 1e-9
@@ -141,7 +155,8 @@ class Machine:
         bend = _BENDS[rng.integers(len(_BENDS))] if rng.random() < (0.22 if plain else 0.3) else None
         gate = switched or (not plain and rng.random() < 0.06)
         lag = between(rng, 1, 40) if rng.random() < (0.15 if gate or self.is_tidy else 0.5) else 1
-        return Sensor(weights, bend, gate, lag, between(rng, 0.2, 4) * (switched and rng.random() < 0.5))
+        surge = between(rng, 0.2, 4) * (switched and rng.random() < 0.5)
+        return Sensor(weights, bend, gate, lag, surge, switched and lag == 1 and rng.random() < 0.6)
 
     def _own_part(self, rng: Generator, clean: Floats, noise: float, restless: float) -> Floats:
         """What no other sensor shares: noise, glitches, wandering and warming up."""

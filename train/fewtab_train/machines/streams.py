@@ -34,6 +34,7 @@ class StreamMix:
     """The [episodes] table of a monitor's recipe."""
 
     generated: float = 0.65  # the share of generated machines; all are, when there is no log
+    switching: float = 0.12  # the share of those that switch on and off, and have few sensors and a long past
     altered: float = 0.5  # the share of logs whose sensors are mixed, slowed or run backwards
     written_faults: float = 0.85  # the share of streams that get faults written into them
     max_rows: int = 12_000  # of a healthy stretch
@@ -89,7 +90,12 @@ class Streams:
             return self._generated(rng, learned, rows, columns)
 
     def _generated(self, rng: Generator, learned: int, rows: int, columns: int) -> Episode:
-        machine = Machine(rng, learned + rows, learned, columns)
+        mix, kind = self._mix, ""
+        if rng.random() < mix.switching:
+            kind, columns = "cycling", min(int(between(rng, 1, 3.5)), columns)
+            learned = min(int(between(rng, 1000, 9000)), mix.max_rows)
+            rows = mix.looks * int(rng.choice(STRIDES[-4:]))
+        machine = Machine(rng, learned + rows, learned, columns, kind)
         faults = Faults(rng, machine.values, learned, self._live(rng, machine.values[:, :learned]), machine)
         extra, sensors = [], [True] * columns
         if machine.has_context:

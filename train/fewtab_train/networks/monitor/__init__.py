@@ -59,9 +59,10 @@ def observe(
     """The description, and the features and residuals that `MonitorNetwork.step` would meet in a stream."""
     state = channels.describe(healthy)
     held = x.clamp(-CHANGE_REACH, CHANGE_REACH)
-    raw = channels.residuals(state, x, step, held - averages_before(held, RECENT_RATE, state["recent"]))
+    change = held - averages_before(held, RECENT_RATE, state["recent"])
+    raw, crowding = channels.residuals(state, x, step, change)
     averages = running_averages(
-        channels.channels(state, raw, known), x.new_tensor(RATES), state["averages"], stride
+        channels.channels(state, raw, crowding, known), x.new_tensor(RATES), state["averages"], stride
     )
     return state, channels.features(state, averages), raw[stride - 1 :: stride, :, :EXPECTATIONS]
 
@@ -94,8 +95,8 @@ class MonitorNetwork(nn.Module):
     def step(self, state: Tensors, x: Tensor, x_step: Tensor, x_known: Tensor) -> Tensors:
         """One reading (I, 1)."""
         change = x.clamp(-CHANGE_REACH, CHANGE_REACH) - state["recent"]
-        raw = channels.residuals(state, x, x_step, change)
-        values = channels.channels(state, raw, x_known).repeat(1, len(RATES))
+        raw, crowding = channels.residuals(state, x, x_step, change)
+        values = channels.channels(state, raw, crowding, x_known).repeat(1, len(RATES))
         averages = state["averages"] + x.new_tensor([rate for rate in RATES for _ in range(CHANNELS)]) * (
             values - state["averages"]
         )

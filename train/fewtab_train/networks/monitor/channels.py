@@ -12,20 +12,21 @@ from torch.nn.functional import pad
 from fewtab_train.networks.base import Tensors
 from fewtab_train.networks.kernel.plane import invert
 
-RATES = (1.0, 1 / 4, 1 / 16, 1 / 64, 1 / 256)  # the newest reading's weight in each running average
-WINDOWS = (1, 6, 24, 96, 384)  # rows whose plain mean varies about as much
+RATES = (1.0, 1 / 4, 1 / 16, 1 / 64, 1 / 256, 1 / 800)  # the newest reading's weight in each running average
+WINDOWS = (1, 6, 24, 96, 384, 1200)  # rows whose plain mean varies about as much
 RESIDUALS = (
     *("level", "line", "neighbours", "nearest", "overshoot"),
     *("level step", "line step", "level change", "line change"),
 )
 RECENT_RATE, RECENT_WINDOW = 1 / 48, 96  # a change is from a running average, which lags as this window does
 EXPECTATIONS = 3  # the first residuals, which never use the column's own value
-CHANNELS = 2 * len(RESIDUALS) + 2
+CHANNELS = 2 * len(RESIDUALS) + 4
 FEATURES = len(RATES) * CHANNELS
-FACTS = 3 * FEATURES + len(RESIDUALS) + 10
+FACTS = 3 * FEATURES + len(RESIDUALS) + 12
 
 _UNIT_FLOORS = (0.01, 0.004, 0.01, 0.01, 0.25, 0.002, 0.01, 0.01, 0.01)
 _FAR_APART = 9.0  # one column adds at most this to the squared distance between two rows
+_ALIKE = 1e-3  # the squared distance below which two values of a column count as the same
 _CELLS = 100_000  # of a block of rows against the examples, in training
 
 
@@ -71,13 +72,13 @@ def describe(healthy: Healthy) -> Tensors:
     inside = healthy.folds[:, :, None, None] * 1e6
     low, high = (x + inside).amin(1).clamp(max=0), (x - inside).amax(1).clamp(min=0)
     low, high = (torch.einsum("fn,fik->nik", healthy.folds, end) for end in (low, high))
-    local = _by_examples(x, state["examples_kept"], 1e3 * columns * same_fold[:, None])
+    *local, crowding = _by_examples(x, state["examples_kept"], 1e3 * columns * same_fold[:, None])
     overshoot = x - torch.minimum(torch.maximum(x, low), high)
     moves = level @ step, by_step_line, level @ change[..., None], by_change_line
     raw = torch.cat([level @ x, by_line, *local, overshoot, *moves], -1) * known
     unit = (raw * raw).mean(0).sqrt() + raw.new_tensor(_UNIT_FLOORS)
     state |= {"per_unit": 0.5 / unit, "centre": raw.new_zeros(())}
-    values = channels(state, raw, known)
+    values = channels(state, raw, crowding * len(healthy.folds) / (len(healthy.folds) - 1), known)
     state["centre"] = values.sum(0) / known.sum(0).clamp(min=1)
     values = values - state["centre"] * known
     size, above, below = _reached(values)
@@ -97,7 +98,7 @@ def describe(healthy: Healthy) -> Tensors:
         [
             *((reached + 0.02).log() / 2 + 0.5 for reached in (size, above, below)),
             unit.log() / 2,
-            state["centre"][:, [9, 10, 14, 18, 19]],
+            state["centre"][:, [9, 10, 14, 18, 19, 20, 21]],
             torch.stack(single, 1),
         ],
         1,
@@ -105,21 +106,27 @@ def describe(healthy: Healthy) -> Tensors:
     return state
 
 
-def residuals(state: Tensors, x: Tensor, step: Tensor, change: Tensor) -> Tensor:
-    """Readings (..., I, 1) less each of their expectations: (..., I, R)."""
+def residuals(state: Tensors, x: Tensor, step: Tensor, change: Tensor) -> tuple[Tensor, Tensor]:
+    """Readings (..., I, 1) less each of their expectations, (..., I, R); and how crowded their values are."""
     level, line = state["level"], state["line"]
     overshoot = x - torch.minimum(torch.maximum(x, state["low"]), state["high"])
-    local = _by_examples(x, state["examples_kept"], None)
+    *local, crowding = _by_examples(x, state["examples_kept"], None)
     moves = level @ step, state["step_line"] @ step, level @ change, state["change_line"] @ change
-    return torch.cat([level @ x, line @ x, *local, overshoot, *moves], -1)
+    return torch.cat([level @ x, line @ x, *local, overshoot, *moves], -1), crowding
 
 
-def channels(state: Tensors, raw: Tensor, known: Tensor) -> Tensor:
-    """Each residual and its size, and two signs of a sensor that stands still: (..., I, C)."""
+def channels(state: Tensors, raw: Tensor, crowding: Tensor, known: Tensor) -> Tensor:
+    """(..., I, C): each residual and its size, two signs of a sensor that stands still, and two of its cycle.
+
+    Those are whether it has just crossed its mean, and whether its value is one that it often had.
+    """
     signed = squash(raw * state["per_unit"])
     size = signed.abs()
     step = size[..., 5:6]
-    return (torch.cat([signed, size, (step + 0.02).log(), step.sign()], -1) - state["centre"]) * known
+    level = raw[..., :1]
+    crossed = (level * (raw[..., 5:6] - level)).sign()
+    habits = (step + 0.02).log(), step.sign(), crossed, crowding.log()
+    return (torch.cat([signed, size, *habits], -1) - state["centre"]) * known
 
 
 def features(state: Tensors, averages: Tensor) -> Tensor:
@@ -156,8 +163,11 @@ def _moving_sums(values: Tensor, window: int) -> Tensor:
     return sums[window:] - sums[:-window]
 
 
-def _by_examples(x: Tensor, examples: Tensor, barred: Tensor | None) -> tuple[Tensor, Tensor]:
-    """From the examples (I, P) that resemble the other columns, and from the nearest in all columns."""
+def _by_examples(x: Tensor, examples: Tensor, barred: Tensor | None) -> tuple[Tensor, ...]:
+    """The residuals from the examples (I, P) that resemble the other columns and from the nearest in all.
+
+    Last comes the crowding: how near each column's value is to many of its own examples.
+    """
     if (
         not torch.onnx.is_in_onnx_export()
         and x.ndim == 3
@@ -167,16 +177,17 @@ def _by_examples(x: Tensor, examples: Tensor, barred: Tensor | None) -> tuple[Te
             _by_examples(x[at : at + block], examples, None if barred is None else barred[at : at + block])
             for at in range(0, len(x), block)
         ]
-        return torch.cat([part[0] for part in parts]), torch.cat([part[1] for part in parts])
+        return tuple(map(torch.cat, zip(*parts, strict=True)))
     difference = x - examples
     each = (difference * difference).clamp_(max=_FAR_APART)
     total = each.sum(-2, keepdim=True) + (0.03 if barred is None else barred + 0.03)
     weight = (total - each).reciprocal_()
     weight = weight.mul_(weight)
     weight = weight.mul_(weight)
+    crowding = (each + (_ALIKE if barred is None else barred + _ALIKE)).reciprocal_().mean(-1, keepdim=True)
     nearest = total.argmin(-1)
     closest = examples.index_select(1, nearest[0]) if x.ndim == 2 else examples.T[nearest[:, 0], :, None]
-    return (weight * difference).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True), x - closest
+    return (weight * difference).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True), x - closest, crowding
 
 
 def _reached(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
