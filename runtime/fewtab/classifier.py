@@ -6,9 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.labels import Classes, read_labels
+from fewtab.cells import Codes
+from fewtab.labels import Classes, ClassWeight, class_weights, read_labels, weighted
+from fewtab.model.bundle import Model
 from fewtab.model.task import ClassificationTask
-from fewtab.schema import Frame, Schema
+from fewtab.recordings import SampleRate
+from fewtab.schema import Choices, Chosen, Frame, Schema
 from fewtab.supervised import Supervised, folds
 
 
@@ -24,12 +27,30 @@ class HeldOutClasses(NamedTuple):
 class Classifier(Supervised):
     """Predicts labels of any type. With a 2-D y, `classes_` and `predict_proba` give a list, one per column.
 
+    `class_weight` multiplies each class's probability: "balanced", or a mapping from labels to weights.
+
     >>> classifier = Classifier().fit([[1.0], [1.2], [8.0], [8.5]], ["idle", "idle", "run", "run"])
     >>> classifier.predict([[7.7]]).tolist()
     ['run']
     """
 
     kind, capability = "Classifier", "classify"
+
+    def __init__(
+        self,
+        model: Model = None,
+        *,
+        class_weight: ClassWeight = None,
+        use: Chosen = None,
+        ignore: Chosen = (),
+        categorical: Chosen = (),
+        missing: Codes = (),
+        real: Codes = (),
+        sample_rate: SampleRate = None,
+    ) -> None:
+        choices = Choices(use, ignore, categorical, missing, real)
+        super().__init__(model, sample_rate=sample_rate, **choices._asdict())
+        self.class_weight = class_weight
 
     def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
         return read_labels(frame, column, schema)
@@ -39,6 +60,8 @@ class Classifier(Supervised):
         self._classes = [Classes(name, labels) for name, labels in zip(names, cells, strict=True)]
         self._codes = [classes.codes(labels) for classes, labels in zip(self._classes, cells, strict=True)]
         self._require_values(np.array(self._codes).T >= 0)
+        self._class_weights = class_weights(self.class_weight, self._classes, self._codes)
+        self.class_weight_ = self._each(self._class_weights)
         self.tasks_ = [
             ClassificationTask(
                 self.bundle_, self.support_.x[codes >= 0], codes[codes >= 0], len(classes.labels)
@@ -56,7 +79,11 @@ class Classifier(Supervised):
 
     def _probabilities(self, X: Any) -> list[Floats]:
         queries = self.schema_.matrix(X)
-        return [task.probabilities(queries) for task in self.tasks_]
+        return [self._chances(at, queries) for at in range(len(self.tasks_))]
+
+    def _chances(self, column: int, queries: Floats) -> Floats:
+        chances: Floats = self.tasks_[column].probabilities(queries)
+        return chances if self.class_weight is None else weighted(chances, self._class_weights[column])
 
     def predict_proba(self, X: Any) -> Any:
         """The probabilities (M, K), in the order of `classes_`."""
@@ -87,11 +114,10 @@ class Classifier(Supervised):
         Past 64 rows, ten folds stand in. A class that the other rows lack has probability 0.
         """
         x = self.support_.x
-        return [
-            self._held_out(x, c.labels, codes) for c, codes in zip(self._classes, self._codes, strict=True)
-        ]
+        each = zip(self._classes, self._codes, self._class_weights, strict=True)
+        return [self._held_out(x, classes.labels, codes, weights) for classes, codes, weights in each]
 
-    def _held_out(self, x: Floats, classes: Array, codes: Indices) -> HeldOutClasses:
+    def _held_out(self, x: Floats, classes: Array, codes: Indices, weights: Floats) -> HeldOutClasses:
         result = HeldOutClasses(classes, codes, *np.full((2, len(x), len(classes)), np.nan))
         by_class = np.argsort(codes, kind="stable")  # so that the folds share out each class
         labelled = by_class[codes[by_class] >= 0]
@@ -100,7 +126,9 @@ class Classifier(Supervised):
             present, kept_codes = np.unique(codes[kept], return_inverse=True)
             task = ClassificationTask(self.bundle_, x[kept], kept_codes, len(present))
             result.probabilities[held] = 0
-            result.probabilities[np.ix_(held, present)] = task.probabilities(x[held])
+            result.probabilities[np.ix_(held, present)] = weighted(
+                task.probabilities(x[held]), weights[present]
+            )
             result.baseline[held] = np.bincount(codes[kept], minlength=len(classes)) / len(kept)
         return result
 

@@ -20,6 +20,8 @@ from fewtab.schema.responses import Responses, restore_columns, store_columns
 if TYPE_CHECKING:
     from fewtab.storage import Location
 
+_NOT_IN_FORMAT_1 = {"recordings", "sample_rate", "bounds", "class_weight", "delay"}
+
 
 class Parameters:
     """The constructor only stores its arguments, each under its own name."""
@@ -172,13 +174,16 @@ class Estimator(Parameters, ABC):
         from fewtab import storage
 
         header, arrays = self.to_saved()
-        storage.save(path, self.kind, header, arrays, version=2 if "recordings" in header["schema"] else 1)
+        is_later = _NOT_IN_FORMAT_1 & {*header, *header["schema"], *header["settings"]}
+        storage.save(path, self.kind, header, arrays, version=2 if is_later else 1)
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays: dict[str, Array] = {}
-        settings = {name: _listed(value) for name, value in self.get_params().items() if name != "model"}
-        if self.sample_rate is None:  # format 1 has no such setting
-            del settings["sample_rate"]
+        settings = {
+            name: _storable(value)
+            for name, value in self.get_params().items()
+            if name != "model" and (value is not None or name not in _NOT_IN_FORMAT_1)
+        }
         header = {
             "model": model_record(self.bundle_),
             "settings": settings,
@@ -211,5 +216,7 @@ class Estimator(Parameters, ABC):
             self._adopt(reopen_model(record), Support(schema, cells), responses)
 
 
-def _listed(setting: object) -> object:
-    return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str | dict) else setting
+def _storable(setting: object) -> object:
+    if isinstance(setting, Mapping):
+        return {str(key): value for key, value in setting.items()}
+    return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str) else setting

@@ -2,14 +2,15 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from fewtab.arrays import Array, Indices
+from fewtab.arrays import Array, Floats, Indices
+from fewtab.cells import meaning
 from fewtab.errors import InputError
 from fewtab.identity import Notice
 from fewtab.limits import MAX_CLASSES
@@ -18,6 +19,8 @@ from fewtab.schema import Frame, Schema
 from fewtab.schema.column import commonest_spelling
 
 MAX_LONE_FRACTIONS = 30  # past this many classes of one row each, fractions are measurements
+
+ClassWeight = str | Mapping[Any, float] | None
 
 
 def read_labels(frame: Frame, column: int, schema: Schema) -> Array:
@@ -51,6 +54,36 @@ class Classes:
         """-1 for a gap or an unknown label."""
         codes = {label: self._codes.get(_key(label), -1) for label in set(labels.tolist())}
         return np.fromiter(map(codes.get, labels.tolist()), np.intp, len(labels))
+
+
+def class_weights(wanted: ClassWeight, columns: Sequence[Classes], codes: Sequence[Indices]) -> list[Floats]:
+    """For each column of labels, a weight for each class. A class that a mapping lacks weighs 1."""
+    if wanted is None:
+        return [np.ones(len(classes.labels)) for classes in columns]
+    if isinstance(wanted, str) and wanted == "balanced":
+        counts = [np.bincount(each[each >= 0]) for each in codes]
+        return [count.mean() / count for count in counts]
+    if not isinstance(wanted, Mapping) or not all(map(_is_weight, wanted.values())):
+        raise InputError(
+            f"class_weight is {wanted!r}. Give 'balanced', or weights above 0 such as {{'fault': 5}}."
+        )
+    given = {meaning(str(label)): float(weight) for label, weight in wanted.items()}  # as text, when saved
+    labels = [[meaning(str(label)) for label in classes.labels] for classes in columns]
+    known = {label for each in labels for label in each}
+    for label in wanted if known - given.keys() else ():  # with all weighted, more classes may yet come
+        if meaning(str(label)) not in known:
+            raise InputError(f"class_weight= (--class-weight) names '{label}', which is not a class of y.")
+    return [np.array([given.get(label, 1.0) for label in each]) for each in labels]
+
+
+def weighted(probabilities: Floats, weights: Floats) -> Floats:
+    odds = probabilities * (weights / weights.max())
+    shares: Floats = odds / odds.sum(1, keepdims=True)
+    return shares
+
+
+def _is_weight(weight: object) -> bool:
+    return isinstance(weight, Real) and 0 < float(weight) < np.inf
 
 
 def _check_classes(name: str, groups: dict[Hashable, Counter[Any]]) -> None:

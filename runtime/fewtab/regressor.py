@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.cells import refuse_unnamed_codes
+from fewtab.bounds import response_bounds
+from fewtab.cells import Codes, refuse_unnamed_codes
 from fewtab.errors import InputError
+from fewtab.model.bundle import Model
 from fewtab.model.task import RegressionTask
-from fewtab.schema import Frame, Schema
+from fewtab.recordings import SampleRate
+from fewtab.schema import Choices, Chosen, Frame, Schema
 from fewtab.supervised import Supervised, folds
 
 
@@ -26,12 +29,30 @@ class HeldOutNumbers(NamedTuple):
 class Regressor(Supervised):
     """Predicts one or several numeric responses. `fit` runs the encoder once, and trains nothing.
 
+    `bounds` are the lowest and the highest possible value, or a mapping of such pairs by response.
+
     >>> regressor = Regressor().fit([[1], [2], [3], [4], [5]], [10, 20, 30, 40, 50])
     >>> round(regressor.predict([[3.5]])[0])
     35
     """
 
     kind, capability = "Regressor", "regress"
+
+    def __init__(
+        self,
+        model: Model = None,
+        *,
+        bounds: Any = None,
+        use: Chosen = None,
+        ignore: Chosen = (),
+        categorical: Chosen = (),
+        missing: Codes = (),
+        real: Codes = (),
+        sample_rate: SampleRate = None,
+    ) -> None:
+        choices = Choices(use, ignore, categorical, missing, real)
+        super().__init__(model, sample_rate=sample_rate, **choices._asdict())
+        self.bounds = bounds
 
     def _read_response(self, frame: Frame, column: int, schema: Schema) -> Array:
         values = schema.cells.numbers(frame, column, "To predict classes, use Classifier.")
@@ -43,11 +64,22 @@ class Regressor(Supervised):
         if not y.size or np.count_nonzero(gaps := np.isnan(y)):
             self._require_values(~np.isnan(y))
             x, y = x[~gaps.all(1)], y[~gaps.all(1)]
+        self._ends = None if self.bounds is None else response_bounds(self.bounds, self.responses_.names, y)
         self.task_ = RegressionTask(self.bundle_, x, y)
+
+    @property
+    def bounds_(self) -> Floats:
+        """The lowest and the highest value of each response, (2, J). An open end is infinite."""
+        names = self.responses_.names
+        return response_bounds(None, names, np.empty((0, len(names)))) if self._ends is None else self._ends
+
+    def _mean(self, q: Floats) -> Floats:
+        mean: Floats = self.task_.mean(q)
+        return mean if self._ends is None else mean.clip(*self._ends)
 
     def predict(self, X: Any) -> Floats:
         """The predictions, shaped like y."""
-        mean = self.task_.mean(self.schema_.matrix(X))
+        mean = self._mean(self.schema_.matrix(X))
         return mean[:, 0] if self.responses_.bare else mean
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
@@ -60,11 +92,15 @@ class Regressor(Supervised):
         if not isinstance(coverage, float | Real) or not 0 < coverage < 1:
             raise InputError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
         mean, low, high = self.task_.interval(self.schema_.matrix(X), float(coverage))
+        if self._ends is not None:  # the interval moves with the prediction, so that it keeps a width
+            inside = mean.clip(*self._ends)
+            low, high = (inside - (mean - low)).clip(*self._ends), (inside + (high - mean)).clip(*self._ends)
+            mean = inside
         return (mean[:, 0], low[:, 0], high[:, 0]) if self.responses_.bare else (mean, low, high)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared over the rows that have a value, averaged over the responses."""
-        predicted = self.task_.mean(self.schema_.matrix(X))
+        predicted = self._mean(self.schema_.matrix(X))
         weights = self._weights(sample_weight, len(predicted))
         pairs = zip(self._truths(y, len(predicted)), predicted.T, strict=True)
         return float(np.mean([_r_squared(truth, guess, weights) for truth, guess in pairs]))
@@ -84,6 +120,7 @@ class Regressor(Supervised):
             else:
                 result.predicted[cells] = task.mean(x[held])
             result.baseline[cells] = np.nanmean(others, 0)
+        result.predicted.clip(*self.bounds_, out=result.predicted)
         return result
 
     @property

@@ -21,7 +21,7 @@ import numpy as np
 from fewtab.arrays import Array
 from fewtab.errors import FewtabError, InputError
 
-FORMAT_VERSION = 2  # the latest. A task without recordings is written as 1, which any release opens.
+FORMAT_VERSION = 2  # the latest. A task that needs nothing of it is written as 1, which any release opens.
 ABANDONED_SECONDS = 600
 MAGIC = b"\x89fewtab "
 

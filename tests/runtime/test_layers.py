@@ -21,7 +21,7 @@ LAYERS = [
     "schema",
     "reading",
     "options",
-    "cells scaling timelines console",
+    "bounds cells scaling timelines console",
     "names",
     "errors limits arrays",
 ]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
+from fewtab.bounds import read_ends
 from fewtab.cells import MissingCodes, any_number, is_gap
 from fewtab.errors import InputError
 from fewtab.monitor.intake import cell_of
@@ -38,7 +39,9 @@ class Limits:
     def __init__(self, limits: Mapping[Any, Any] | None, missing: Any) -> None:
         if not isinstance(limits or {}, Mapping):
             raise InputError(f"limits is {limits!r}. Write it like {{'oil': (None, 85)}}.")
-        self.ends = {str(name): _ends(name, pair) for name, pair in (limits or {}).items()}
+        self.ends = {
+            str(name): read_ends(pair, f"The limits of '{name}'") for name, pair in (limits or {}).items()
+        }
         self._missing = MissingCodes(missing)
 
     def breaches(self, row: Any, names: Sequence[str]) -> list[Breach]:
@@ -64,21 +67,6 @@ def _number(cell: Any) -> float:
         return math.nan if is_gap(number) else float(number)
     except (TypeError, ValueError):
         return math.nan
-
-
-def _ends(name: object, pair: Any) -> tuple[float, float]:
-    try:
-        low, high = (
-            usual if end is None else end + 0.0
-            for end, usual in zip(pair, (-math.inf, math.inf), strict=True)
-        )
-        if low <= high:
-            return float(low), float(high)
-    except (TypeError, ValueError):
-        pass
-    raise InputError(
-        f"The limits of '{name}' are {pair!r}. Give the lowest and the highest value; either may be None."
-    )
 
 
 class Bounds:
