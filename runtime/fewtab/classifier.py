@@ -1,6 +1,7 @@
 """Predicting classes from a few rows."""
 
 import sys
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from fewtab.model.bundle import Model
 from fewtab.model.task import ClassificationTask
 from fewtab.recordings import SampleRate
 from fewtab.schema import Choices, Chosen, Frame, Schema
-from fewtab.supervised import Supervised, folds
+from fewtab.supervised import Supervised
+
+LEAST_DOUBT, DOUBT_POWER = 0.02, 1.5  # of the chance that two draws disagree, which weighs a row in `suggest`
 
 
 class HeldOutClasses(NamedTuple):
@@ -98,6 +101,21 @@ class Classifier(Supervised):
         mixed = len({column.dtype.kind for column in columns}) > 1
         return np.stack(columns, 1, dtype=object if mixed else None)
 
+    def explain(self, X: Any) -> Any:
+        """Each column's contribution to each class's probability."""
+        from fewtab.contributions import Contributions, shapley_values
+
+        queries, schema = self.schema_.matrix(X), self.schema_
+        found = [
+            shapley_values(partial(self._chances, at), self.support_.x[codes >= 0], queries, schema.owners)
+            for at, codes in enumerate(self._codes)
+        ]
+        return self._each([Contributions(*parts, list(schema.names)) for parts in found])
+
+    def _doubt(self, q: Floats) -> Floats:
+        agreement = np.mean([np.square(task.probabilities(q)).sum(1) for task in self.tasks_], 0)
+        return np.asarray((1 + LEAST_DOUBT - agreement) ** DOUBT_POWER)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled rows in which every label given is predicted."""
         predicted = np.array([chances.argmax(1) for chances in self._probabilities(X)])
@@ -111,19 +129,19 @@ class Classifier(Supervised):
     def leave_one_out(self) -> list[HeldOutClasses]:
         """For each label column, predict each support row from a new fit on the others.
 
-        Past 64 rows, ten folds stand in. A class that the other rows lack has probability 0.
+        Past 64 rows, folds stand in. A class that the other rows lack has probability 0.
         """
-        x = self.support_.x
         each = zip(self._classes, self._codes, self._class_weights, strict=True)
-        return [self._held_out(x, classes.labels, codes, weights) for classes, codes, weights in each]
+        return [self._held_out(classes.labels, codes, weights) for classes, codes, weights in each]
 
-    def _held_out(self, x: Floats, classes: Array, codes: Indices, weights: Floats) -> HeldOutClasses:
-        result = HeldOutClasses(classes, codes, *np.full((2, len(x), len(classes)), np.nan))
+    def _held_out(self, classes: Array, codes: Indices, weights: Floats) -> HeldOutClasses:
+        result = HeldOutClasses(classes, codes, *np.full((2, len(codes), len(classes)), np.nan))
         by_class = np.argsort(codes, kind="stable")  # so that the folds share out each class
         labelled = by_class[codes[by_class] >= 0]
-        for fold in folds(len(labelled)):
+        for fold in self._folds(len(labelled)):
             kept, held = labelled[~fold], labelled[fold]
             present, kept_codes = np.unique(codes[kept], return_inverse=True)
+            x = self.matrix_from(kept)
             task = ClassificationTask(self.bundle_, x[kept], kept_codes, len(present))
             result.probabilities[held] = 0
             result.probabilities[np.ix_(held, present)] = weighted(

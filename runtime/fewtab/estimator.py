@@ -130,10 +130,10 @@ class Estimator(Parameters, ABC):
         cells = [self._read_response(frame, column, schema) for column in range(len(frame.names))]
         return Responses(frame.names, cells, bare, frame.named and not bare)
 
-    def _adopt(self, bundle: Bundle, support: Support, responses: Responses) -> Self:
+    def _adopt(self, bundle: Bundle, support: Support, responses: Responses, **more: Any) -> Self:
         bundle.require(self.capability)
         draft = object.__new__(type(self))
-        vars(draft).update(vars(self), bundle_=bundle, support_=support, responses_=responses)
+        vars(draft).update(vars(self), bundle_=bundle, support_=support, responses_=responses, **more)
         draft.schema_ = support.schema
         draft._learn()
         vars(self).update(vars(draft))

@@ -15,6 +15,7 @@ Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+COVERAGE = 0.9
 _FLAGS = {"limits": "limit"}  # of the settings that are spelled otherwise as options
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _CONDITION = re.compile(r"(?P<name>.*?[^<>!= ]) *(?P<sign>[<>!=]?=|[<>]) *(?P<value>[^<>=]+)")
@@ -168,15 +169,62 @@ def _conditions(_context: click.Context, _option: click.Parameter, values: tuple
 
 
 def _limits(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
-    limits = {}
-    for value in values:
-        name, _, span = value.rpartition("=")
-        ends = [end.strip() for end in span.split("..")]
-        numbers = [parse_number(end) if "," not in end else None for end in ends]
-        if not name or len(ends) != 2 or "..." in span or numbers.count(None) != ends.count(""):
-            raise click.BadParameter("Write it like oil=..85, flow=2.5.. or level=10..90.")
-        limits[name.strip()] = numbers
+    limits = dict(map(_named_ends, values))
+    if "" in limits or None in limits.values():
+        raise click.BadParameter("Write it like oil=..85, flow=2.5.. or level=10..90.")
     return limits or None
+
+
+def _bounds(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
+    bounds = dict(map(_named_ends, values))
+    if None in bounds.values() or ("" in bounds and len(values) > 1):
+        raise click.BadParameter("Write it like 0..100 or 0.., or for each target like purity=..100.")
+    return bounds.get("", bounds or None)
+
+
+def _named_ends(value: str) -> tuple[str, list[float | None] | None]:
+    name, _, span = value.rpartition("=")
+    ends = [end.strip() for end in span.split("..")]
+    numbers = [parse_number(end) if "," not in end else None for end in ends]
+    is_sound = len(ends) == 2 and "..." not in span and numbers.count(None) == ends.count("")
+    return name.strip(), numbers if is_sound else None
+
+
+def _class_weights(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
+    if values == ("balanced",):
+        return "balanced"
+    pairs = (value.rpartition("=") for value in values)
+    weights = {name.strip(): parse_number(weight) if "," not in weight else None for name, _, weight in pairs}
+    if "" in weights or None in weights.values():
+        raise click.BadParameter("Write balanced, or for each class like fault=5.")
+    return weights or None
+
+
+delay = click.option(
+    "--delay",
+    metavar="SPAN|auto",
+    help="How long a lab value lags the log's sensors, such as 45m.  [default: auto]",
+)
+
+# What `Request.settings` holds.
+predicting = gathered(
+    "predicting",
+    bounds=click.option(
+        "--bounds",
+        multiple=True,
+        callback=_bounds,
+        metavar="[TARGET=]LOW..HIGH",
+        help="The target's possible values.",
+    ),
+    class_weight=click.option(
+        "--class-weight",
+        multiple=True,
+        callback=_class_weights,
+        metavar="balanced|CLASS=WEIGHT",
+        help="Favour rare or costly classes.",
+    ),
+    delay=delay,
+)
 
 
 POSITIVE = click.FloatRange(0, min_open=True)

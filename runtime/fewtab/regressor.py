@@ -2,19 +2,26 @@
 
 import sys
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Array, Floats
+from fewtab.arrays import Array, Floats, Indices
 from fewtab.bounds import response_bounds
 from fewtab.cells import Codes, refuse_unnamed_codes
 from fewtab.errors import InputError
 from fewtab.model.bundle import Model
 from fewtab.model.task import RegressionTask
+from fewtab.names import Names
 from fewtab.recordings import SampleRate
+from fewtab.scaling import Scale
 from fewtab.schema import Choices, Chosen, Frame, Schema
-from fewtab.supervised import Supervised, folds
+from fewtab.supervised import Supervised
+
+if TYPE_CHECKING:
+    from fewtab.contributions import Contributions
+
+MOST_DOUBT = 3.0  # times the usual spread: a row counts no more than this in `suggest`
 
 
 class HeldOutNumbers(NamedTuple):
@@ -60,10 +67,9 @@ class Regressor(Supervised):
         return values
 
     def _learn(self) -> None:
-        x, y = self.support_.x, np.array(self.responses_.cells).T
-        if not y.size or np.count_nonzero(gaps := np.isnan(y)):
-            self._require_values(~np.isnan(y))
-            x, y = x[~gaps.all(1)], y[~gaps.all(1)]
+        y = np.array(self.responses_.cells).T
+        self._require_values(~np.isnan(y))
+        x, y = self.support_.x[self._labelled], y[self._labelled]
         self._ends = None if self.bounds is None else response_bounds(self.bounds, self.responses_.names, y)
         self.task_ = RegressionTask(self.bundle_, x, y)
 
@@ -98,6 +104,52 @@ class Regressor(Supervised):
             mean = inside
         return (mean[:, 0], low[:, 0], high[:, 0]) if self.responses_.bare else (mean, low, high)
 
+    def explain(self, X: Any) -> "Contributions":
+        """Each column's contribution to each prediction."""
+        from fewtab.contributions import Contributions, shapley_values
+
+        support, queries = self.support_.x[self._labelled], self.schema_.matrix(X)
+        base, shares = shapley_values(self._mean, support, queries, self.schema_.owners)
+        if self.responses_.bare:
+            return Contributions(float(base[0]), shares[..., 0], list(self.schema_.names))
+        return Contributions(base, shares, list(self.schema_.names))
+
+    def suggest(
+        self, pool: Any, count: int = 1, *, maximise: bool | str = False, minimise: bool | str = False
+    ) -> Indices:
+        """The positions of the rows of `pool` whose labels would help most, best first. It needs no fit.
+
+        With `maximise` or `minimise`, True or a response's name, they are the next experiments instead: those
+        likeliest to beat the best result so far. That takes three results which are not all the same.
+        """
+        if maximise and minimise:
+            raise InputError("Give maximise or minimise, not both.")
+        if not (goal := maximise or minimise) or not self.__sklearn_is_fitted__():
+            return super().suggest(pool, count)
+        from fewtab.choosing.promising import promising_rows
+
+        self.bundle_.require("intervals")
+        names = self.responses_.names
+        if not isinstance(goal, str) and len(names) > 1:
+            raise InputError(
+                f"Name the response to {'maximise' if maximise else 'minimise'}, such as '{names[0]}'."
+            )
+        y = self.responses_.cells[Names(names, "y").position(goal) if isinstance(goal, str) else 0]
+        x, y = self.support_.x[~np.isnan(y)], y[~np.isnan(y)]
+        if len(y) < 3 or not Scale(y[:, None]).varies[0] or not count:
+            return super().suggest(pool, count)
+        candidates, usable = self._pool(pool, count)
+        return usable[promising_rows(self.bundle_, candidates, x, -y if maximise else y, count)]
+
+    @np.errstate(invalid="ignore")  # a response that never varied has infinite spreads
+    def _doubt(self, q: Floats) -> Floats:
+        if "intervals" not in self.bundle_.manifest["capabilities"]:
+            return np.ones(len(q))
+        spread = self.task_.distribution(q)[1]
+        return np.asarray(
+            np.square(np.nan_to_num(spread / np.median(spread, 0), nan=1).clip(0, MOST_DOUBT)).mean(1)
+        )
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared over the rows that have a value, averaged over the responses."""
         predicted = self._mean(self.schema_.matrix(X))
@@ -106,13 +158,13 @@ class Regressor(Supervised):
         return float(np.mean([_r_squared(truth, guess, weights) for truth, guess in pairs]))
 
     def leave_one_out(self) -> HeldOutNumbers:
-        """Predict each support row from a new fit on the others. Past 64 rows, ten folds stand in."""
-        x, y = self.support_.x, np.array(self.responses_.cells).T
+        """Predict each support row from a new fit on the others. Past 64 rows, folds stand in."""
+        y = np.array(self.responses_.cells).T
         result = HeldOutNumbers(y, *np.full((3, *y.shape), np.nan))
-        labelled = np.flatnonzero(~np.isnan(y).all(1))
-        for fold in folds(len(labelled)):
+        labelled = np.flatnonzero(self._labelled)
+        for fold in self._folds(len(labelled)):
             kept, held = labelled[~fold], labelled[fold]
-            known = np.flatnonzero(~np.isnan(y[kept]).all(0))
+            x, known = self.matrix_from(kept), np.flatnonzero(~np.isnan(y[kept]).all(0))
             others, cells = y[np.ix_(kept, known)], np.ix_(held, known)
             task = RegressionTask(self.bundle_, x[kept], others)
             if "intervals" in self.bundle_.manifest["capabilities"]:

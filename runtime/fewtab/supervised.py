@@ -1,22 +1,134 @@
 """What Regressor and Classifier share beyond Estimator."""
 
-from collections.abc import Iterator
-from typing import Any
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from fewtab.arrays import Array, Bools, Floats
+from fewtab.arrays import Array, Bools, Floats, Indices
 from fewtab.errors import InputError
 from fewtab.estimator import Estimator
-from fewtab.schema import Schema
+from fewtab.identity import Notice
+from fewtab.model.bundle import Bundle, Model, open_bundle
+from fewtab.names import Names, as_list
+from fewtab.recordings.support import learn_support
+from fewtab.schema import Encoded, Schema, Support, as_response_frame
 from fewtab.schema.frame import NUMERIC
 from fewtab.schema.responses import Responses
 
-MAX_REFITS = 64  # a larger support is split into FOLDS folds
-FOLDS = 10
+if TYPE_CHECKING:
+    from fewtab.lab.join import Join, Span
+
+MAX_REFITS = 64  # a larger support is split into folds
+FOLDS, MANY_ROWS, FEW_FOLDS = 10, 2000, 2  # past so many rows, half of them predict about as well as all
 
 
 class Supervised(Estimator):
+    """`delay_` is the seconds by which a response lags its row. It is 0 unless `fit_log` says otherwise."""
+
+    delay_: float
+    join_: "Join | None"  # how `fit_log` made the support; not saved
+
+    @abstractmethod
+    def _doubt(self, q: Floats) -> Floats:
+        """How unsure the predictions for each row of a matrix are, as its weight in `suggest`."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from these rows alone. After an error, the estimator is as it was."""
+        super().fit(X, y).delay_ = 0.0
+        return self
+
+    def fit_log(self, log: Any, times: Any, y: Any, delay: "Span | None" = None) -> Self:
+        """Learn from lab values `y`, sampled at `times`, and the sensors in a `log` that has its own times.
+
+        Each sample goes with what the sensors last read `delay` earlier: seconds, or a span such as '3h'.
+        By default the delay is found from the samples. `times` may be a table with a column of them.
+        """
+        from fewtab.lab.join import Join
+        from fewtab.lab.past import read_times
+
+        (log_seconds, frame, clock), (seconds, lab, _) = read_times(log, "log"), read_times(times, "times")
+        known, targets = Names(frame.names, frame.source), as_response_frame(y)[0].names
+        unused = [frame.names[at] for at in (clock, *map(known.find, targets)) if at is not None]
+        choices = self._choices()._replace(ignore=[*as_list(self.ignore), *unused])
+        support = learn_support(frame, choices, self.sample_rate)
+        responses = self._read_responses(y, len(seconds), support.schema)
+        join = Join(support, log_seconds, seconds, responses.cells, delay)
+        join.check(lab, frame)
+        responses = responses._replace(cells=[cells[join.covered] for cells in responses.cells])
+        return self._adopt(open_bundle(self.model), join.support(), responses, delay_=join.delay, join_=join)
+
+    def delayed(self, log: Any) -> Encoded:
+        """The queries for each row's own time: what the sensors last read `delay_` before it."""
+        from fewtab.lab.past import Past, read_times
+
+        seconds, frame, _ = read_times(log, "log")
+        return Encoded(Past(self.schema_, self.schema_.matrix(frame), seconds).matrix(seconds - self.delay_))
+
+    def suggest(self, pool: Any, count: int = 1) -> Indices:
+        """The positions of the rows of `pool` whose labels would help most, best first. It needs no fit."""
+        from fewtab.choosing.informative import informative_rows
+
+        x, usable = self._pool(pool, count)
+        if not self.__sklearn_is_fitted__():
+            return usable[informative_rows(x, x[:0], count)]
+        return usable[informative_rows(x, self.support_.x[self._labelled], count, self._doubt)]
+
+    def _pool(self, pool: Any, count: int) -> tuple[Floats, Indices]:
+        """The matrix of the rows that have some value, and their positions."""
+        is_fitted = self.__sklearn_is_fitted__()
+        x = (
+            self.schema_.matrix(pool)
+            if is_fitted
+            else learn_support(pool, self._choices(), self.sample_rate).x
+        )
+        usable = np.flatnonzero(~np.isnan(x).all(1))
+        if not isinstance(count, Integral) or not 0 <= count <= len(usable):
+            raise InputError(
+                f"count= (--count) is {count!r}. It must be a whole number up to {len(usable):,}, the number "
+                "of the pool's rows that have a value."
+            )
+        return x[usable] if len(usable) < len(x) else x, usable
+
+    def _adopt(self, bundle: Bundle, support: Support, responses: Responses, **more: Any) -> Self:
+        usual = {"delay_": vars(self).get("delay_", 0.0), "join_": None}
+        return super()._adopt(bundle, support, responses, **usual | more)
+
+    def matrix_from(self, rows: Indices) -> Floats:
+        """The support's matrix. Where a delay was searched for, only these rows have had a say in it."""
+        return self.join_.matrix_from(rows) if self.join_ else self.support_.x
+
+    def _folds(self, rows: int) -> Iterator[Bools]:
+        """Masks of the rows to hold out in turn. There are none for one row."""
+        count = self.fold_count(rows)
+        return (np.arange(rows) % count == fold for fold in range(count if rows > 1 else 0))
+
+    def fold_count(self, rows: int) -> int:
+        """Into how many parts `leave_one_out` splits so many rows."""
+        most = FOLDS if self.join_ and self.join_.found else MAX_REFITS  # each has a search of its own
+        return rows if rows <= most else FOLDS if rows <= MANY_ROWS else FEW_FOLDS
+
+    def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        header, arrays = super().to_saved()
+        return header | ({"delay": self.delay_} if self.delay_ else {}), arrays
+
+    @classmethod
+    def from_saved(cls, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model = None) -> Self:
+        estimator = super().from_saved(header, arrays, model)
+        estimator.delay_ = header.get("delay", 0.0)
+        return estimator
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"delay": vars(self).get("delay_")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state["delay"]:
+            self.delay_ = state["delay"]
+
     def _read_responses(self, y: Any, rows: int, schema: Schema) -> Responses:
         if y is None:
             raise InputError(f"{self.kind} requires y to be passed, but the target y is None.")
@@ -27,6 +139,23 @@ class Supervised(Estimator):
         if not known.size or not known.any(0).all():
             name = f"The response '{self.responses_.names[known.any(0).argmin()]}'" if known.size else "y"
             raise InputError(f"{name} has no values. At least one support row needs one.")
+        self._labelled = known.any(1)
+        if np.isnan(self.support_.x[:, 0]).any():
+            self._require_attributes(known)
+
+    def _require_attributes(self, known: Bools) -> None:
+        """A labelled row with no attribute value teaches nothing but the mean."""
+        has_value = ~np.isnan(self.support_.x).all(1)
+        for name, rows in zip(self.responses_.names, known.T, strict=True):
+            if 2 * (blank := np.count_nonzero(rows & ~has_value)) <= rows.sum():
+                continue
+            message = (
+                f"{blank} of the {rows.sum()} rows with a value of '{name}' are empty otherwise. "
+                "If the sensors are logged at other times, join them with fit_log (--delay auto)."
+            )
+            if blank == rows.sum() and has_value.any():
+                raise InputError(message)
+            warnings.warn(message, Notice, stacklevel=2)
 
     def _truths(self, y: Any, rows: int) -> list[Array]:
         """The columns of y to score against, in the task's order."""
@@ -44,9 +173,3 @@ class Supervised(Estimator):
         tags.estimator_type = self.kind.lower()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
-
-
-def folds(rows: int) -> Iterator[Bools]:
-    """Masks of the rows to hold out in turn: one at a time, or every tenth. There are none for one row."""
-    count = rows if rows <= MAX_REFITS else FOLDS
-    return (np.arange(rows) % count == fold for fold in range(count if rows > 1 else 0))

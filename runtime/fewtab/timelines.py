@@ -23,6 +23,14 @@ def unix_seconds(times: Array) -> Floats:
     return seconds
 
 
+def counted_seconds(values: Floats) -> Floats:
+    """Of times that are numbers: seconds, or Unix time in milli-, micro- or nanoseconds."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    while (is_finer := values >= UNIX[1]).any():
+        values = np.where(is_finer, values / 1000, values)
+    return values
+
+
 def is_falling(seconds: Floats) -> bool:
     """Whether times run backwards throughout, and not just once, as when a clock is set."""
     steps = np.diff(seconds[~np.isnan(seconds)])

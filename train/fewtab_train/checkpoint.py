@@ -12,7 +12,7 @@ import torch
 
 import fewtab_models
 from fewtab.errors import InputError
-from fewtab.storage import replace_atomically
+from fewtab.storage import is_saved, replace_atomically
 from fewtab_train.migrations import migrated
 
 FORMAT_VERSION = 2
@@ -29,6 +29,11 @@ def save_checkpoint(path: Path, content: Checkpoint) -> None:
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
+    if is_saved(path):
+        raise InputError(
+            f"{path} is a saved task, not a training run's checkpoint. For an ONNX file or C, run: "
+            f"fewtab freeze {path} -o NAME.onnx"
+        )
     try:
         content: Checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         newer = content["format_version"] > FORMAT_VERSION

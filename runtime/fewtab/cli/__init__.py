@@ -17,7 +17,7 @@ from fewtab.console import printable, tell
 from fewtab.errors import FewtabError
 
 # Each is the function of that name in the module of that name.
-BUILT_IN = ("demo", "predict", "fit", "inspect", "evaluate", "watch", "teach")
+BUILT_IN = ("demo", "predict", "fit", "suggest", "inspect", "evaluate", "watch", "teach")
 CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 

@@ -10,11 +10,14 @@ import numpy as np
 from fewtab.arrays import Bools, Floats
 from fewtab.cli.writers import DIGITS, Figures, Output, Texts
 from fewtab.plotting.predictions import Panel
+from fewtab.prediction.queries import Query
 from fewtab.reading import Columns
 from fewtab.scaling import Scale
+from fewtab.schema import Encoded
 
 if TYPE_CHECKING:
     from fewtab import Classifier, Detector, Regressor
+    from fewtab.contributions import Contributions
 
 ENDINGS = {"predicted": "", "low": "_low", "high": "_high"}
 
@@ -24,18 +27,64 @@ class Answer(NamedTuple):
 
     columns: dict[str, Output]
     panel: Panel
+    reasons: Panel | None = None
 
 
-def answer(estimators: Sequence[Any], query: Columns, coverage: float) -> list[Answer]:
+def answer(estimators: Sequence[Any], query: Query, coverage: float, explain: bool = False) -> list[Answer]:
     answers: list[Answer] = []
-    for estimator in estimators:
-        if estimator.kind == "Regressor":
-            answers += _numbers(estimator, query, coverage)
-        elif estimator.kind == "Classifier":
-            answers += _classes(estimator, query)
-        else:
-            answers.append(_alarms(estimator, query))
+    for estimator, rows in zip(estimators, query.inputs, strict=True):
+        if estimator.kind == "Detector":
+            return [_alarms(estimator, rows)]
+        is_numbers = estimator.kind == "Regressor"
+        own = list(_numbers(estimator, rows, coverage) if is_numbers else _classes(estimator, rows))
+        if explain:
+            own = list(map(_explained, own, _contributions(estimator, rows)))
+        answers += [_blanked(one, rows.is_empty) for one in own] if isinstance(rows, Encoded) else own
     return answers
+
+
+def _contributions(estimator: Any, rows: Any) -> Iterator["Contributions"]:
+    """For each target: those to its number, or to the probability of each row's likeliest class."""
+    found = estimator.explain(rows)
+    if estimator.kind == "Regressor":
+        shares = np.atleast_3d(found.contributions)
+        for at, base in enumerate(np.atleast_1d(found.base)):
+            yield found._replace(base=np.full(len(shares), base), contributions=shares[..., at])
+        return
+    every = found, estimator.predict_proba(rows)
+    for why, chances in zip(*([part] if estimator.responses_.bare else part for part in every), strict=True):
+        best = chances.argmax(1)
+        yield why._replace(
+            base=why.base[best], contributions=why.contributions[np.arange(len(best)), :, best]
+        )
+
+
+def _explained(answer: Answer, why: "Contributions") -> Answer:
+    name, first = answer.panel.name, next(iter(answer.columns.values()))
+    shares = dict(zip(why.columns, why.contributions.T, strict=True))
+    added: dict[str, Output] = {
+        f"{name}_base": Figures(why.base, first.digits if isinstance(first, Figures) else DIGITS)
+    }
+    added |= {f"{name}_from_{column}": Figures(values) for column, values in shares.items()}
+    subject = name if isinstance(first, Figures) else f"the probability of the likeliest {name}"
+    return Answer(answer.columns | added, answer.panel, Panel("contributions", subject, shares))
+
+
+def _blanked(answer: Answer, rows: Bools) -> Answer:
+    """With nothing in these rows, for which a log has no reading."""
+
+    def blank(panel: Panel) -> Panel:
+        return panel._replace(
+            curves={key: np.where(rows, np.nan, curve) for key, curve in panel.curves.items()}
+        )
+
+    columns: dict[str, Output] = {
+        name: column._replace(
+            values=np.where(rows, np.nan if isinstance(column, Figures) else b"", column.values)
+        )
+        for name, column in answer.columns.items()
+    }
+    return Answer(columns, blank(answer.panel), answer.reasons and blank(answer.reasons))
 
 
 def named(flags: Bools, names: Sequence[str]) -> Texts:
@@ -47,7 +96,7 @@ def named(flags: Bools, names: Sequence[str]) -> Texts:
     return Texts.of(cells)
 
 
-def _numbers(regressor: "Regressor", query: Columns, coverage: float) -> Iterator[Answer]:
+def _numbers(regressor: "Regressor", query: Any, coverage: float) -> Iterator[Answer]:
     names = regressor.responses_.names
     parts = (
         regressor.predict_with_interval(query, coverage)
@@ -73,7 +122,7 @@ def digits_for(support: Floats) -> int:
     return int(np.clip(5 + math.log10(abs(scale.centre[0]) / scale.spread[0] + 1) + 1, DIGITS, 17))
 
 
-def _classes(classifier: "Classifier", query: Columns) -> Iterator[Answer]:
+def _classes(classifier: "Classifier", query: Any) -> Iterator[Answer]:
     every = classifier.predict_proba(query), classifier.classes_
     chances, classes = ([part] if classifier.responses_.bare else part for part in every)
     for name, probabilities, labels in zip(classifier.responses_.names, chances, classes, strict=True):

@@ -18,7 +18,8 @@ from fewtab.model.bundle import open_bundle
 from fewtab.names import split_names
 from fewtab.plotting import check_plot
 from fewtab.plotting.accuracy import draw_curves
-from fewtab.prediction.fitting import Request
+from fewtab.prediction.fitting import with_logs
+from fewtab.prediction.targets import Request
 from fewtab.reading import Options, as_log, in_time_order, read_table
 
 SIZES, SPLITS = (5, 10, 20, 40, 80), 20
@@ -40,8 +41,14 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
     metavar="COUNTS",
     help=f"Numbers of rows to learn from.  [default: {listed(SIZES)}; --detect: 80; --monitor: 400]",
 )
-@click.option("--splits", type=click.IntRange(1), metavar="N", help=f"Random splits.  [default: {SPLITS}]")
+@click.option("--splits", type=click.IntRange(1), metavar="N", help=f"How many splits.  [default: {SPLITS}]")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="Chooses the splits.  [default: 0]")
+@click.option(
+    "--order",
+    type=click.Choice(["time", "random"]),
+    help="Test on later rows, or on random ones.  [default: time, for a log]",
+)
+@options.delay
 @click.option("--detect", is_flag=True, help="Compare anomaly detectors on labelled logs in time order.")
 @click.option("--monitor", is_flag=True, help="Compare monitors on logs in time order.")
 @options.label
@@ -59,6 +66,8 @@ def evaluate(
     sizes: tuple[int, ...],
     splits: int | None,
     seed: int | None,
+    order: str | None,
+    delay: str | None,
     detect: bool,
     monitor: bool,
     label: str | None,
@@ -72,6 +81,7 @@ def evaluate(
 ) -> None:
     """Show how many labelled rows your TABLES need: the error at each number, beside the usual baselines.
 
+    A table of lab values may be followed by the log of its sensors.
     With --detect or --monitor, each table is one machine's log, and the models are compared on them.
 
     \b
@@ -86,7 +96,9 @@ def evaluate(
         from fewtab.cli.comparisons import show_detectors, show_monitors
 
         flag = "--monitor" if monitor else "--detect"
-        options.refuse(f"with {flag}", target=targets, task=task, splits=splits, seed=seed)
+        options.refuse(
+            f"with {flag}", target=targets, task=task, splits=splits, seed=seed, order=order, delay=delay
+        )
         if len(sizes) > 1:
             raise click.UsageError(f"With {flag}, --rows takes one number.")
         given = {"rows": sizes and sizes[0], "context": context, "false_alarm_rate": false_alarm_rate}
@@ -103,14 +115,18 @@ def evaluate(
     if not targets:
         raise click.UsageError("Name the column to predict with --target, or pass --detect or --monitor.")
     bundles = {model: open_bundle(model) for model in models} or {"fewtab": open_bundle()}
-    request = Request(targets, task, next(iter(models), None), choices)
+    request = Request(targets, task, next(iter(models), None), choices, {"delay": delay} if delay else {})
     results: dict[tuple[str, str], LearningCurves] = {}
-    for table in read:
-        for name, x, y, usable in table_tasks(table, request, bundles, sizes or SIZES):
-            results[table.source, name] = learning_curves(bundles, x, y, usable, splits or SPLITS, seed or 0)
+    for table, log in with_logs(read, request):
+        for each in table_tasks(table, log, request, bundles, sizes or SIZES, order):
+            results[table.source, each.name] = learning_curves(bundles, each, splits or SPLITS, seed or 0)
     write_rows(_rows(results), as_json)
     for (source, target), curves in results.items():
-        tell(f"{source}, {target}: the lowest error is from {_winners(curves)}.")
+        tested = "on later rows than those learned from, " if curves.in_time else ""
+        tell(f"{source}, {target}: {tested}the lowest error is from {_winners(curves)}.")
+        for model, held in curves.held.items():
+            shares = listed(f"{share:.0%}" for share in held)
+            tell(f"The {options.COVERAGE:.0%} intervals of {model} held {shares} of its values, in turn.")
     if plot:
         draw_curves(
             plot, {f"{Path(source).name}: {name}": c for (source, name), c in results.items()}, bundles

@@ -13,6 +13,7 @@ from fewtab.names import as_list
 from fewtab.plotting.accuracy import draw_fit
 from fewtab.prediction.fitting import columns_used
 from fewtab.reading import Columns
+from fewtab.reading.chronology import is_log
 from fewtab.sensors.strays import Suspect, stray_cells
 from fewtab.supervised import Supervised
 
@@ -30,7 +31,8 @@ class Findings(NamedTuple):
 
 
 def report_predictor(estimator: Supervised, support: Columns, plot: Path | None) -> Findings:
-    checks = check_fit(estimator)
+    checks, join = check_fit(estimator), estimator.join_
+    support = support.take(join.covered) if join else support
     if plot:
         draw_fit(plot, checks)
     wrong = _report_suspects(
@@ -39,7 +41,12 @@ def report_predictor(estimator: Supervised, support: Columns, plot: Path | None)
     fields = "target", "method", "metric", "error", "baseline", "baseline_error"
     errors = [{field: getattr(check, field) for field in fields} for check in checks]
     facts = {"rows": support.rows, "columns": estimator.schema_.names, "targets": errors, **wrong.facts}
-    return Findings(facts, [*map(_error_line, checks), *wrong.lines])
+    lines = list(map(_error_line, checks))
+    if join:
+        facts["delay"] = join.found._asdict() if join.found else {"seconds": join.delay}
+    if join or is_log(support):
+        lines.append("Rows from later on may be predicted worse. `fewtab evaluate` tests that.")
+    return Findings(facts, lines + wrong.lines)
 
 
 def report_detector(detector: "Detector", support: Columns) -> Findings:

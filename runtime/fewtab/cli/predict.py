@@ -11,11 +11,9 @@ from fewtab.console import check_output
 from fewtab.errors import InputError
 from fewtab.plotting import check_plot
 from fewtab.prediction import queries
-from fewtab.prediction.fitting import Request
+from fewtab.prediction.targets import Request
 from fewtab.reading import Options, read_chunks
 from fewtab.storage import is_saved
-
-COVERAGE = 0.9
 
 described = options.gathered(
     "described",
@@ -38,11 +36,13 @@ described = options.gathered(
 @click.option(
     "--coverage",
     type=options.SHARE,
-    default=COVERAGE,
+    default=options.COVERAGE,
     show_default=True,
     metavar="SHARE",
     help="How often an interval should hold the true value.",
 )
+@click.option("--explain", is_flag=True, help="Add each column's contribution to each prediction.")
+@options.predicting
 @options.model
 @options.choices_and_rate
 @options.as_json
@@ -55,6 +55,8 @@ def predict(
     targets: tuple[str, ...],
     task: str | None,
     coverage: float,
+    explain: bool,
+    predicting: dict[str, Any],
     model: str | None,
     choices: dict[str, Any],
     as_json: bool,
@@ -65,15 +67,22 @@ def predict(
     """Predict the rows of QUERY from SUPPORT: a few labelled rows, or a task saved by `fewtab fit`.
 
     Without QUERY, the rows of SUPPORT that have an empty target are predicted. The output has the query's
-    own columns, then the predictions.
+    own columns, then the predictions. If SUPPORT has only times and targets, QUERY is the log of the sensors.
 
     \b
     fewtab predict lab.csv new.csv --target viscosity
+    fewtab predict samples.csv log.csv --target purity
     fewtab predict detector.fewtab today.csv
     """
-    request = Request(targets, task, model, choices)
+    request = Request(targets, task, model, choices, predicting)
     if described:
-        options.refuse("with --descriptions", plot=plot, task=task, **choices | {"missing": None})
+        options.refuse(
+            "with --descriptions",
+            plot=plot,
+            task=task,
+            explain=explain,
+            **predicting | choices | {"missing": None},
+        )
         _predict_described(support, query, request, described, reading, as_json)
         return
     check_output(plot, support, query)
@@ -90,7 +99,7 @@ def predict(
         job = queries.from_one_table(support, request, reading)
     else:
         job = queries.from_two_tables(support, query, request, reading)
-    write_results(*job, coverage, as_json, plot)
+    write_results(*job, coverage, explain, as_json, plot)
 
 
 def _predict_described(

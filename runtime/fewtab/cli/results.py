@@ -10,26 +10,33 @@ from fewtab.cli.answers import answer, has_intervals, named
 from fewtab.cli.writers import Output, TableWriter, Texts
 from fewtab.console import counted, tell
 from fewtab.names import Names, fold
+from fewtab.options import refuse
 from fewtab.plotting.predictions import Panel, draw_predictions
 from fewtab.prediction.fitting import Fitted, footer_left_out
+from fewtab.prediction.queries import Query
 from fewtab.reading import Columns
 from fewtab.recordings.finding import without_recordings
+from fewtab.schema import Encoded
 
 
 def write_results(
-    fitted: Fitted, queries: Iterable[Columns], coverage: float, as_json: bool, plot: Path | None
+    fitted: Fitted, queries: Iterable[Query], coverage: float, explain: bool, as_json: bool, plot: Path | None
 ) -> None:
     """Notes wait for the first answers, so that a query which cannot be used gets its one line alone."""
     writer, first = TableWriter(as_json), fitted.estimators[0]
-    notes, kept = fitted.notes + _interval_notes(first, coverage), []
-    rows = marked = 0
-    for query in queries:
-        answers = answer(fitted.estimators, query, coverage)
+    if first.kind == "Detector":
+        refuse("to a detector, which always explains its alarms", explain=explain)
+    notes, kept = fitted.notes, []
+    notes += _interval_notes(first, coverage)
+    rows = marked = uncovered = 0
+    for query, inputs in queries:
+        answers = answer(fitted.estimators, Query(query, inputs), coverage, explain)
+        uncovered += int(inputs[0].is_empty.sum()) if isinstance(inputs[0], Encoded) else 0
         groups, panels = [one.columns for one in answers], [one.panel for one in answers]
         if first.kind == "Detector":
             marked += int(panels[0].curves["anomaly"].sum())
         else:
-            far = first.far_columns(query)
+            far = first.far_columns(inputs[0])
             groups.append({"far_outside": named(far, first.schema_.names)})
             marked += int(far.any(1).sum())
         while notes:
@@ -38,9 +45,12 @@ def write_results(
         writer.write(beside_query(echoed, merged(groups, [panel.name for panel in panels])))
         rows += query.rows
         if plot:
-            kept.append([_with_actual(panel, query) for panel in panels])
+            reasons = [one.reasons for one in answers if one.reasons]
+            kept.append([_with_actual(panel, query) for panel in panels] + reasons)
     for note in footer_left_out(query):
         tell(note)
+    if uncovered:
+        tell(f"Left empty, for want of a reading from that much earlier: {counted(uncovered, 'row')}.")
     share = f"{marked:,} of {counted(rows, 'row')}"
     if first.kind == "Detector":
         tell(f"Anomalies: {share}, at a false-alarm rate of {first.false_alarm_rate:g}.")

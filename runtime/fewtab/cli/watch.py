@@ -10,7 +10,7 @@ from fewtab import options
 
 def seconds(_context: click.Context, _option: click.Parameter, value: str | None) -> float | None:
     """A span such as 10m. A bare number is seconds."""
-    from fewtab.monitor.clock import span_seconds
+    from fewtab.sensors.times import span_seconds
 
     return None if value is None else span_seconds(f"{value}s" if value[-1:].isdigit() else value)
 

@@ -9,7 +9,7 @@ from fewtab.classifier import Classifier, HeldOutClasses
 from fewtab.model.distribution import half_width
 from fewtab.regressor import HeldOutNumbers, Regressor
 from fewtab.sensors.strays import Suspect
-from fewtab.supervised import FOLDS, MAX_REFITS, Supervised
+from fewtab.supervised import Supervised
 
 FALSE_SUSPICION = 0.005  # of naming a sound row, if the intervals held so far out. Real tails are heavier.
 UNLIKELY_LABEL = 0.05
@@ -30,7 +30,8 @@ class FitCheck(NamedTuple):
 
 def check_fit(estimator: Supervised) -> list[FitCheck]:
     names = estimator.responses_.names
-    method = "leave-one-out" if len(estimator.support_.x) <= MAX_REFITS else f"{FOLDS}-fold"
+    folds = estimator.fold_count(rows := len(estimator.support_.x))
+    method = "leave-one-out" if folds == rows else f"{folds}-fold"
     if isinstance(estimator, Classifier):
         return [
             _classes(name, method, held) for name, held in zip(names, estimator.leave_one_out(), strict=True)

@@ -1,7 +1,8 @@
-"""A table's error against the number of labelled rows, for models and baselines on the same random splits."""
+"""A table's error against the number of labelled rows, for models and baselines on the same splits."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,17 +16,37 @@ from fewtab.identity import table_digest
 from fewtab.labels import Classes
 from fewtab.model.bundle import Bundle
 from fewtab.model.task import ClassificationTask, RegressionTask
-from fewtab.prediction.fitting import Request, fit_targets, footer_left_out
+from fewtab.options import COVERAGE
+from fewtab.prediction.fitting import fit_targets, footer_left_out
+from fewtab.prediction.targets import Request, labelled_rows
 from fewtab.reading import Columns
+from fewtab.reading.chronology import is_log, seconds_in, time_column
 from fewtab.scaling import Scale
+from fewtab.supervised import Supervised
 
 FEWEST_QUERIES, MOST_QUERIES = 5, 200
+CUTS = 0.25, 0.75  # the shares of a log between which its splits are made
+
+
+class Task(NamedTuple):
+    """One target's labelled rows, oldest first if they are `in_time`. y holds floats, or class codes 0..K-1.
+
+    `x` gives all their attributes, having looked at the labels of the given rows alone.
+    """
+
+    name: str
+    x: Callable[[Indices], Floats]
+    y: Array
+    sizes: list[int]
+    in_time: bool
 
 
 class LearningCurves(NamedTuple):
     metric: str
     sizes: list[int]
     errors: dict[str, Floats]  # by method: (sizes,), the mean over the splits
+    held: dict[str, Floats]  # by model: the share of the values that its intervals held
+    in_time: bool
 
 
 def usable_sizes(y: Array, sizes: Sequence[int]) -> list[int]:
@@ -34,21 +55,31 @@ def usable_sizes(y: Array, sizes: Sequence[int]) -> list[int]:
     return [size for size in sorted(set(sizes)) if fewest <= size <= len(y) - FEWEST_QUERIES]
 
 
-def learning_curves(
-    bundles: Mapping[str, Bundle], x: Floats, y: Array, sizes: list[int], splits: int, seed: int
-) -> LearningCurves:
-    """y holds floats, or class codes 0..K-1. A split has one set of queries, and nested supports."""
-    numeric, rng = y.dtype.kind == "f", np.random.default_rng(seed)
-    errors: dict[str, Floats] = defaultdict(lambda: np.zeros(len(sizes)))
-    for _ in range(splits):
-        order = rng.permutation(len(y)) if numeric else _each_class_first(y, rng)
-        queries = order[max(sizes) :][:MOST_QUERIES]
+def learning_curves(bundles: Mapping[str, Bundle], task: Task, splits: int, seed: int) -> LearningCurves:
+    """A split has one set of queries, and nested supports."""
+    y, sizes, numeric = task.y, task.sizes, task.y.dtype.kind == "f"
+    errors, held = (defaultdict[str, Floats](lambda: np.zeros(len(sizes))) for _ in range(2))
+    for order, queries in _splits(task, splits, np.random.default_rng(seed)):
         for at, size in enumerate(sizes):
+            x = task.x(rows := order[:size])
             predict = _predict_numbers if numeric else _predict_classes
-            for method, answers in predict(bundles, x[order[:size]], y[order[:size]], x[queries]).items():
+            for method, answers in predict(bundles, x[rows], y[rows], x[queries]).items():
+                if answers.ndim > 1:
+                    answers, low, high = answers
+                    held[method][at] += np.mean((low <= y[queries]) & (y[queries] <= high)) / splits
                 error = root_mean_square(answers - y[queries]) if numeric else np.mean(answers != y[queries])
                 errors[method][at] += error / splits
-    return LearningCurves("RMSE" if numeric else "error rate", sizes, dict(errors))
+    return LearningCurves("RMSE" if numeric else "error rate", sizes, dict(errors), dict(held), task.in_time)
+
+
+def _splits(task: Task, count: int, rng: np.random.Generator) -> Iterator[tuple[Indices, Indices]]:
+    """The order in which rows join the support, and the queries. In time, they lie either side of a cut."""
+    rows, largest = len(task.y), max(task.sizes)
+    cuts = (rows * np.linspace(*CUTS, 2 * count + 1)[1::2]).clip(largest, rows - FEWEST_QUERIES).astype(int)
+    for cut in cuts if task.in_time else [rows] * count:
+        order = rng.permutation(cut) if task.y.dtype.kind == "f" else _each_class_first(task.y[:cut], rng)
+        queries = cut + rng.permutation(rows - cut) if task.in_time else order[largest:]
+        yield order, queries[:MOST_QUERIES]
 
 
 def _each_class_first(codes: Indices, rng: np.random.Generator) -> Indices:
@@ -58,20 +89,28 @@ def _each_class_first(codes: Indices, rng: np.random.Generator) -> Indices:
 
 
 def _predict_numbers(bundles: Mapping[str, Bundle], x: Floats, y: Floats, q: Floats) -> dict[str, Array]:
-    answers = {name: RegressionTask(bundle, x, y[:, None]).mean(q) for name, bundle in bundles.items()}
+    """Each method's predictions (M,), or with their intervals' ends (3, M)."""
+    answers = {}
+    for name, bundle in bundles.items():
+        task, has_intervals = (
+            RegressionTask(bundle, x, y[:, None]),
+            "intervals" in bundle.manifest["capabilities"],
+        )
+        answers[name] = np.array(task.interval(q, COVERAGE) if has_intervals else task.mean(q))
     scale = Scale(y[:, None])
     for name, scaled in _run(baselines.REGRESSION, x, scale.standardise(y[:, None]), q).items():
         answers[name] = scaled * scale.spread + scale.centre
-    return {name: values[:, 0] for name, values in answers.items()}
+    return {name: values[..., 0] for name, values in answers.items()}
 
 
 def _predict_classes(bundles: Mapping[str, Bundle], x: Floats, codes: Indices, q: Floats) -> dict[str, Array]:
-    K = int(codes.max()) + 1
+    present, codes = np.unique(codes, return_inverse=True)
+    K = len(present)
     scores = {
         name: ClassificationTask(bundle, x, codes, K).probabilities(q) for name, bundle in bundles.items()
     }
     scores |= _run(baselines.CLASSIFICATION, x, np.eye(K)[codes], q)
-    return {name: values.argmax(1) for name, values in scores.items()}
+    return {name: present[values.argmax(1)] for name, values in scores.items()}
 
 
 def _run(methods: Mapping[str, baselines.Baseline], x: Floats, y: Floats, q: Floats) -> dict[str, Floats]:
@@ -82,13 +121,20 @@ def _run(methods: Mapping[str, baselines.Baseline], x: Floats, y: Floats, q: Flo
 
 
 def table_tasks(
-    table: Columns, request: Request, bundles: Mapping[str, Bundle], sizes: Sequence[int]
-) -> Iterator[tuple[str, Floats, Array, list[int]]]:
-    """For each target: its name, its labelled rows as `predict` would read them, and the sizes they allow."""
-    estimators, notes = fit_targets(table, request)
+    table: Columns,
+    log: Columns | None,
+    request: Request,
+    bundles: Mapping[str, Bundle],
+    sizes: Sequence[int],
+    order: str | None,
+) -> Iterator[Task]:
+    """Each target's rows, as `predict` would read them. `order` is "time" or "random"; a log's is "time"."""
+    estimators, notes = fit_targets(table, request, log)
     for estimator in estimators:
         for bundle in bundles.values():
             bundle.require(estimator.capability)
+        in_time = order == "time" if order else bool(estimator.join_) or is_log(table)
+        oldest_first = _oldest_first(estimator, labelled_rows(table, request)) if in_time else None
         for name, cells in zip(estimator.responses_.names, estimator.responses_.cells, strict=True):
             y = Classes(name, cells).codes(cells) if cells.dtype == object else cells
             known = y >= 0 if cells.dtype == object else ~np.isnan(y)
@@ -97,8 +143,21 @@ def table_tasks(
                     f"{table.source} has {counted(known.sum(), 'row')} with a value of '{name}'. No size in "
                     f"--rows ({listed(sizes)}) leaves {FEWEST_QUERIES} to test on and holds every class."
                 )
-            yield name, estimator.support_.x[known], y[known], usable
+            rows = np.flatnonzero(known) if oldest_first is None else oldest_first[known[oldest_first]]
+            yield Task(name, partial(_attributes, estimator, rows), y[rows], usable, in_time)
     for name, bundle in bundles.items():
         if table_digest(table) in bundle.manifest.get("training_tables", ()):
             notes.append(f"'{name}' was trained on this table, so its figures flatter it.")
     tell("\n".join([*(f"{table.source}: {note}" for note in notes), *footer_left_out(table)]))
+
+
+def _oldest_first(estimator: Supervised, support: Columns) -> Indices:
+    """Rows without a time column are taken to be in order already."""
+    if join := estimator.join_:
+        return join.seconds[join.covered].argsort(kind="stable")
+    name = time_column(support)
+    return seconds_in(support, name).argsort(kind="stable") if name else np.arange(support.rows)
+
+
+def _attributes(estimator: Supervised, rows: Indices, chosen: Indices) -> Floats:
+    return estimator.matrix_from(rows[chosen])[rows]

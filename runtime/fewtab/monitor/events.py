@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from fewtab.arrays import Floats
 from fewtab.errors import InputError
-from fewtab.monitor.clock import stamp
+from fewtab.sensors.times import stamp
 
 HISTORY = 100
 SAMPLE = 128  # an event keeps its latest readings, so that it can be taught

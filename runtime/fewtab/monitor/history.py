@@ -13,10 +13,10 @@ from fewtab.errors import InputError
 from fewtab.labels import read_labels
 from fewtab.model.bundle import Bundle
 from fewtab.monitor.certain import Absences, Limits
-from fewtab.monitor.clock import Clock, stamp
+from fewtab.monitor.clock import Clock
 from fewtab.monitor.events import Record
 from fewtab.monitor.holding import Hold, learn_holds
-from fewtab.monitor.intake import Gate, clock_column, seconds_of
+from fewtab.monitor.intake import Gate
 from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import read_amount
 from fewtab.monitor.mode import Mode
@@ -36,6 +36,7 @@ from fewtab.schema import (
 )
 from fewtab.schema.responses import Responses
 from fewtab.sensors.roles import frame_roles, is_faulty, is_status_word, sensor_mask, support_housekeeping
+from fewtab.sensors.times import clock_column, seconds_of, stamp, to_seconds
 from fewtab.timelines import is_falling
 
 STATUS, SELDOM = "a status word", "seldom given"
@@ -105,7 +106,9 @@ def learn_history(
     kept = within & gate.open_rows(frame) & ~_faulty(y, frame, schema)
     kept &= ~np.isnan(support.x[:, sensors]).all(1)
     _check_size(frame, int(kept.sum()), len(sensors))
-    times = times or ([None] * frame.rows if clock is None else seconds_of(frame, clock))
+    times = times or (
+        [None] * frame.rows if clock is None else list(map(to_seconds, seconds_of(frame, clock)))
+    )
     pace, x = Clock(), support.x
     if is_falling(np.array(times, float)):
         x, kept, times = x[::-1], kept[::-1], times[::-1]

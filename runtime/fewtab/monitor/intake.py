@@ -1,9 +1,8 @@
-"""The columns that are not sensors: the time, and those that say whether the machine runs."""
+"""A reading's cells by name, and the columns that say whether the machine runs."""
 
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -12,12 +11,8 @@ import numpy as np
 from fewtab.arrays import Bools
 from fewtab.cells import USUAL_CODES, Code, is_gap, meaning, truth
 from fewtab.errors import InputError
-from fewtab.monitor.clock import to_seconds
 from fewtab.names import Names, fold
-from fewtab.schema import Frame, column_positions
-from fewtab.schema.frame import NUMERIC
-from fewtab.sensors.roles import frame_roles
-from fewtab.timelines import SAMPLED, moving
+from fewtab.schema import Frame
 
 NO_ANSWER = {"", "unavailable", "unknown", "err", "error", "timeout", "i/o timeout", "bad"}  # not "off"
 COMPARISONS = {
@@ -46,25 +41,6 @@ def key_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
 def cell_of(row: Any, name: str, names: Sequence[str] = ()) -> Any:
     key = key_of(row, name, names)
     return None if key is None else row[key]
-
-
-def clock_column(frame: Frame, chosen: str | int | None) -> int | None:
-    """The chosen column, or else the first that moves: of times, then of numbers named like a clock."""
-    if chosen is not None:
-        return column_positions(chosen, frame.names, frame.source, "time= (--time) names").pop()
-    dated = [p for p in range(len(frame.names)) if frame.block is None and frame.holds_times(p)]
-    numbered = [position for position, role in frame_roles(frame).items() if role == "clock"]
-    if len(clocks := dated + numbered) < 2:
-        return next(iter(clocks), None)
-    return moving({position: len({*frame.array(position)[:SAMPLED].tolist()}) for position in clocks})
-
-
-def seconds_of(frame: Frame, position: int) -> list[float | None]:
-    if frame.array(position).dtype.kind in NUMERIC or not frame.holds_times(position):
-        cells = frame.numbers(position)[0].tolist()
-    else:
-        cells = frame.times(position)[0].astype("M8[us]").astype(datetime).tolist()
-    return list(map(to_seconds, cells))
 
 
 class Gate:

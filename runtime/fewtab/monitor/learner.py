@@ -14,9 +14,9 @@ import numpy as np
 from fewtab.cells import USUAL_CODES, Codes, MissingCodes, is_gap, parse_number, stands_far
 from fewtab.errors import InputError
 from fewtab.limits import MAX_COLUMNS
-from fewtab.monitor.clock import span_seconds
 from fewtab.monitor.rows import BLOCK, LEAST_ROWS, most_rows
 from fewtab.names import as_list, fold
+from fewtab.sensors.times import span_seconds
 
 Amount = int | str | timedelta
 

@@ -10,7 +10,7 @@ from fewtab.estimator import Parameters
 from fewtab.model.bundle import Model
 from fewtab.monitor import lessons, stored
 from fewtab.monitor.certain import LIMITS_NAME, Breach, Limits
-from fewtab.monitor.clock import Clock, to_seconds
+from fewtab.monitor.clock import Clock
 from fewtab.monitor.events import EventKind, Journal, Record
 from fewtab.monitor.explaining import explained
 from fewtab.monitor.history import (
@@ -20,7 +20,7 @@ from fewtab.monitor.history import (
     learn_history,
     make_judge,
 )
-from fewtab.monitor.intake import Gate, cell_of, clock_column
+from fewtab.monitor.intake import Gate, cell_of
 from fewtab.monitor.judge import Judge
 from fewtab.monitor.learner import Amount, Learner, fatal
 from fewtab.monitor.reporter import Reading, Reporter, State
@@ -31,6 +31,7 @@ from fewtab.recordings import SampleRate
 from fewtab.recordings.finding import is_recording, refuse_rules_for
 from fewtab.recordings.support import are_at_rate, settings_for_reading
 from fewtab.schema import Chosen, as_frame
+from fewtab.sensors.times import clock_column, to_seconds
 
 if TYPE_CHECKING:
     from fewtab.recordings.recording import Recording

@@ -9,12 +9,13 @@ import numpy as np
 from fewtab.arrays import Floats
 from fewtab.monitor.baseline import unit_length
 from fewtab.monitor.certain import Breach
-from fewtab.monitor.clock import Clock, stamp
+from fewtab.monitor.clock import Clock
 from fewtab.monitor.events import Event, EventKind, Journal, Record
 from fewtab.monitor.judge import HOLD, Blame, Judge
 from fewtab.monitor.shown import blamed_by, look_of
 from fewtab.monitor.trend import EVERY
 from fewtab.names import fold
+from fewtab.sensors.times import stamp
 
 LEAST_HOLD, HOLD_SHARE, MOST_HOLD = 4, 0.05, 10  # quiet readings that end an alarm, more after a long one
 DRIFT_HOLD = 100  # and those that end drift, which comes and goes at first

@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_ROWS = 1000
-MOST_NAMED_CLASSES = 10
+MOST_NAMED_CLASSES = MOST_CONTRIBUTIONS = 10
 
 
 class Panel(NamedTuple):
     """The curves of "numbers" are 'predicted', 'actual' and perhaps 'low' and 'high'; those of "classes" are
-    each class's probability; those of "alarms" are 'score' and 'anomaly'."""
+    each class's probability; those of "alarms" are 'score' and 'anomaly'; those of "contributions" are
+    each column's."""
 
     kind: str
     name: str
@@ -29,6 +30,9 @@ def draw_predictions(path: Path, panels: Sequence[Panel], coverage: float) -> No
     panels = panels[:MOST_PANELS]
     with figure(path, 9, 0.5 + 2.8 * len(panels)) as drawing:
         for axes, panel in zip(drawing.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
+            if panel.kind == "contributions":
+                _contributions(axes, panel)
+                continue
             count = len(next(iter(panel.curves.values())))
             step = max(1, -(-count // MOST_ROWS))
             rows = np.arange(0, count, step)
@@ -69,6 +73,23 @@ def _classes(axes: "Axes", rows: Indices, step: int, panel: Panel) -> None:
     axes.set(ylabel=f"probability of {panel.name}", ylim=(0, 1), xmargin=0)
     if len(rows) and len(panel.curves) <= MOST_NAMED_CLASSES:
         _legend(axes)
+
+
+def _contributions(axes: "Axes", panel: Panel) -> None:
+    """A bar for each column of one row. Of several rows, a dot for each. The largest are at the top."""
+    shares = np.array(list(panel.curves.values()))
+    shares = shares[:, ~np.isnan(shares[0])]
+    shown = np.abs(shares).sum(1).argsort()[-MOST_CONTRIBUTIONS:]
+    shares, heights = shares[shown, :: max(1, -(-shares.shape[1] // MOST_ROWS))], np.arange(len(shown))
+    colours = np.where(shares.ravel() > 0, ORANGE, BLUE).tolist()
+    if shares.shape[1] == 1:
+        axes.barh(heights, shares[:, 0], color=colours)
+    else:
+        spread = heights[:, None] + np.linspace(-0.25, 0.25, shares.shape[1])
+        axes.scatter(shares.ravel(), spread.ravel(), 12 if shares.shape[1] <= 200 else 3, colours)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.set_yticks(heights, [list(panel.curves)[at] for at in shown])
+    axes.set_xlabel(f"contribution to {panel.name}")
 
 
 def _alarms(axes: "Axes", rows: Indices, panel: Panel) -> None:

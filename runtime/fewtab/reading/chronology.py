@@ -14,9 +14,10 @@ from fewtab.names import fold
 from fewtab.reading.table import Columns, Report
 from fewtab.reading.times import match_time, seconds_of_day
 from fewtab.reading.vocabulary import part_named, words
-from fewtab.timelines import SAMPLED, UNIX, is_falling, moving, unix_seconds
+from fewtab.timelines import SAMPLED, UNIX, counted_seconds, is_falling, moving, unix_seconds
 
 JUST_TIME = r"(time( ?stamp)?|zeit|uhrzeit|heure|hora)( m?s| sec)?"
+LEAST_STEPS, STRAY_STEPS = 4, 10  # a log's time moves on so often, and so many times as often as it goes back
 NEWEST_FIRST = "newest first, and turned over wherever the order counts"
 
 
@@ -80,11 +81,7 @@ def seconds_in(table: Columns, name: str) -> Floats:
     """Since 1970, or as they are if the column counts from some other start. NaN where there is no time."""
     if table[name].dtype.kind == "M" or (table[name].dtype == object and _starts_with_a_time(table[name])):
         return unix_seconds(table.times(name).values)
-    values = table.numbers(name).values
-    values = np.where(np.isfinite(values), values, np.nan)
-    while (is_finer := values >= UNIX[1]).any():
-        values = np.where(is_finer, values / 1000, values)
-    return values
+    return counted_seconds(table.numbers(name).values)
 
 
 def is_newest_first(table: Columns) -> bool:
@@ -92,6 +89,16 @@ def is_newest_first(table: Columns) -> bool:
         return is_falling(seconds_in(table, name) if (name := time_column(table)) else _undated_times(table))
     except InputError:  # ambiguous dates, which whoever uses them is told of
         return False
+
+
+def is_log(table: Columns) -> bool:
+    """Whether the rows have times that keep moving one way."""
+    try:
+        steps = np.diff(seconds_in(table, name)) if (name := time_column(table)) else np.empty(0)
+    except InputError:  # ambiguous dates
+        return False
+    fewer, more = sorted((np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)))
+    return bool(more >= LEAST_STEPS and more > STRAY_STEPS * fewer)
 
 
 def _undated_times(table: Columns) -> Floats:

@@ -13,7 +13,7 @@ from fewtab.recordings.features import STATISTICS
 from fewtab.recordings.finding import cells_of, frame_of, is_recording, recording_columns
 from fewtab.recordings.recording import Recording
 from fewtab.recordings.tables import features_of, gathered, spelled_out
-from fewtab.schema import Chosen, Frame, Schema, Support
+from fewtab.schema import Chosen, Encoded, Frame, Schema, Support
 from fewtab.schema.matching import FITTED_ON, by_position
 
 FLOOR = 1e-3  # of a feature's median. It is added before the logarithm is taken, so that silence has one.
@@ -98,7 +98,7 @@ class RecordedSchema(Schema):
         return self.plain.locate(frame)
 
     def matrix(self, X: Any) -> Floats:
-        return self._with_logarithms(self.plain.matrix(self.frame(X)))
+        return X.x if type(X) is Encoded else self._with_logarithms(self.plain.matrix(self.frame(X)))
 
     def row(self, row: Any) -> Floats:
         """Of a row that already has the features."""

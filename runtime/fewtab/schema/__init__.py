@@ -4,13 +4,14 @@ from fewtab.schema.column import Column
 from fewtab.schema.forms import as_frame, as_response_frame
 from fewtab.schema.frame import Frame
 from fewtab.schema.matching import Choices, Chosen, column_positions
-from fewtab.schema.schema import Schema
+from fewtab.schema.schema import Encoded, Schema
 from fewtab.schema.support import Support
 
 __all__ = [
     "Choices",
     "Chosen",
     "Column",
+    "Encoded",
     "Frame",
     "Schema",
     "Support",

@@ -25,6 +25,8 @@ def as_frame(table: Any, source: str = "X") -> Frame:
         raise InputError(f"{source} is sparse, which is not supported. Pass {source}.toarray().")
     if hasattr(table, "columns") and hasattr(table, "__len__"):
         return _from_data_frame(table, source)
+    if hasattr(table, "keys") and {type(key) for key in table.keys()} == {str}:  # noqa: SIM118
+        return _from_records([dict(table)], source)  # a row of pandas or sqlite3
     if hasattr(table, "__array__"):
         return _from_array(np.asarray(table), source)
     if _is_single(table):
@@ -33,7 +35,7 @@ def as_frame(table: Any, source: str = "X") -> Frame:
     return _from_rows(list(table), source)
 
 
-def as_response_frame(y: Any) -> tuple[Frame, bool]:
+def as_response_frame(y: Any, source: str = "y") -> tuple[Frame, bool]:
     """Like `as_frame`, but y may be one bare column. Also tells whether it was."""
     if not isinstance(y, Mapping) and not getattr(y, "shape", None):
         y = np.atleast_1d(np.asarray(y)) if hasattr(y, "__array__") else [y] if _is_single(y) else list(y)
@@ -42,8 +44,8 @@ def as_response_frame(y: Any) -> tuple[Frame, bool]:
     else:
         bare = len(getattr(y, "shape", ())) == 1 and not getattr(y.dtype, "names", None)
     if not bare:
-        return as_frame(y, "y"), False
-    return Frame("y", [str(getattr(y, "name", None) or "y")], [y], len(y)), True
+        return as_frame(y, source), False
+    return Frame(source, [str(getattr(y, "name", None) or source)], [y], len(y)), True
 
 
 def _is_single(value: object) -> bool:

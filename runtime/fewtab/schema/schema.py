@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewtab.arrays import Array, Floats, Indices
+from fewtab.arrays import Array, Bools, Floats, Indices
 from fewtab.cells import Codes
 from fewtab.errors import InputError
 from fewtab.schema import matching
@@ -15,6 +15,18 @@ from fewtab.schema.column import LEFT_OUT, WORDS, Column
 from fewtab.schema.forms import as_frame
 from fewtab.schema.frame import NUMERIC, ONE_ROW, Frame
 from fewtab.schema.plain import PlainTables
+
+
+class Encoded:
+    """Rows that are a schema's matrix already. Every method that takes queries takes these."""
+
+    def __init__(self, x: Floats) -> None:
+        self.x = x
+
+    @property
+    def is_empty(self) -> Bools:
+        """Which rows have no value at all."""
+        return np.asarray(np.isnan(self.x).all(1))
 
 
 class Schema:
@@ -59,7 +71,7 @@ class Schema:
 
     def matrix(self, X: Any) -> Floats:
         """X in any form as (M, I) float64, with NaN for gaps. It may be X itself, so do not write to it."""
-        x = self._plain.matrix(X)
+        x = X.x if type(X) is Encoded else self._plain.matrix(X)
         return self._any_matrix(as_frame(X)) if x is None else x
 
     def row(self, row: Any) -> Floats:

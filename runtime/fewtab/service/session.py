@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewtab.errors import InputError
-from fewtab.monitor.clock import Clock, stamp
+from fewtab.monitor.clock import Clock
 from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
 from fewtab.monitor.reporter import Reading
 from fewtab.reading import Row
+from fewtab.sensors.times import stamp
 from fewtab.service.delivery import Outbox
 from fewtab.service.feeder import Feeder, Judged, MalformedError
 from fewtab.service.mqtt.publisher import Publisher

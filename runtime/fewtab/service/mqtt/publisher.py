@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from fewtab.errors import InputError
-from fewtab.monitor.clock import stamp
 from fewtab.monitor.events import Record
+from fewtab.sensors.times import stamp
 from fewtab.service.delivery import Outbox
 from fewtab.service.mqtt.broker import Broker
 

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from fewtab.errors import InputError
-from fewtab.monitor.intake import clock_column
 from fewtab.reading import LineReader, Row
 from fewtab.reading.series import Series
 from fewtab.schema import as_frame
+from fewtab.sensors.times import clock_column
 from fewtab.service.mqtt.assembly import Assembler, shared_levels
 from fewtab.service.mqtt.broker import Broker
 from fewtab.service.mqtt.payloads import Part

@@ -9,13 +9,12 @@ import numpy as np
 from fewtab.arrays import Floats
 from fewtab.errors import InputError
 from fewtab.limits import MAX_SAMPLES
-from fewtab.monitor.clock import span_seconds, to_seconds
-from fewtab.monitor.intake import clock_column
 from fewtab.monitor.monitor import Monitor
 from fewtab.names import as_list, fold
 from fewtab.reading import Row
 from fewtab.recordings.finding import LEAST_SAMPLES, is_recording, numbered_runs
 from fewtab.schema import as_frame
+from fewtab.sensors.times import clock_column, span_seconds, to_seconds
 
 USUAL_SAMPLES, USUAL_SECONDS, FEWEST_SAMPLES = 4096, 2.0, 128  # of a block, unless the user says
 LEAST_FALLS = 0.05  # the share of its steps in which a waveform falls. A clock or a held value hardly does.

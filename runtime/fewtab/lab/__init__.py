@@ -1,0 +1,1 @@
+"""Lab values beside a process log: what the sensors read before each sample, and how long before."""

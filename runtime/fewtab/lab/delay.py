@@ -1,0 +1,87 @@
+"""The process's delay: the one at which the sensors explain the lab values best.
+
+Each delay is judged by the Bayesian evidence for ridge regressions: on each sensor alone, and on all of
+them and their squares. A short delay is taken to be likelier than a long one.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewtab.arrays import Floats, Indices
+from fewtab.lab.past import Past, waits
+from fewtab.scaling import Scale
+
+LONGEST_STEPS, LONGEST_SHARE = 200, 0.2  # the search reaches so many rows back, within this share of the log
+SIGNALS = np.array([0.3, 3, 30, 300, 1e4])  # the ratios of signal to noise that are tried
+WORK, CANDIDATES, CLOSER_LOOKS = 1e8, (40, 400), 12  # large tasks try fewer delays, before looking closer
+MOST_ROWS, MOST_RESPONSES, FARTHEST = 400, 8, 5.0
+LIKELY = 0.05, 0.95
+
+
+class Delay(NamedTuple):
+    """In seconds. It probably lies from `low` to `high`, of the delays up to `longest` that were tried."""
+
+    seconds: float
+    low: float
+    high: float
+    longest: float
+
+
+class DelaySearch:
+    """`responses` has each target as (samples, K): numbers or one-hot classes, and NaN for no value."""
+
+    def __init__(self, past: Past, seconds: Floats, responses: Sequence[Floats]) -> None:
+        self._past, self._seconds, self._responses = past, seconds, responses[:MOST_RESPONSES]
+        self._scale, self._step = Scale(past.x), waits(past.seconds, 0.5)
+        reach = max(LONGEST_STEPS * self._step, waits(np.sort(seconds[~np.isnan(seconds)]), 0.5))
+        self._most = int(min(reach, LONGEST_SHARE * np.ptp(past.seconds)) / self._step) if self._step else 0
+
+    def find(self, samples: Indices) -> Delay:
+        """From the samples at these positions alone."""
+        samples = samples[:: -(-len(samples) // MOST_ROWS)]
+        size = len(samples), 2 * self._past.x.shape[1]
+        count = int(np.clip(WORK / (size[0] * size[1] * min(size)), *CANDIDATES))
+        steps = (
+            np.arange(self._most + 1) if self._most < count else np.geomspace(1, self._most + 1, count) - 1
+        )
+        odds: dict[int, float] = {}
+        while untried := {round(step) for step in steps.tolist()} - odds.keys():
+            odds |= {step: self._evidence(samples, step * self._step) - np.log1p(step) for step in untried}
+            tried = np.array(sorted(odds))
+            density = np.array([odds[step] for step in tried])
+            best = int(density.argmax())
+            steps = np.linspace(tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)], CLOSER_LOOKS)
+        mass = (np.exp(density - density[best]) * np.diff(tried, append=tried[-1] + 1)).cumsum()
+        low, high = tried[mass.searchsorted(np.multiply(LIKELY, mass[-1]))]
+        ends = tried[best], min(low, tried[best]), max(high, tried[best]), self._most
+        return Delay(*(float(end * self._step) for end in ends))
+
+    def _evidence(self, samples: Indices, delay: float) -> float:
+        z = self._scale.standardise(self._past.matrix(self._seconds[samples] - delay))
+        z, total = np.nan_to_num(z).clip(-FARTHEST, FARTHEST), 0.0
+        for response in self._responses:
+            known = ~np.isnan(response[samples, 0])
+            if known.sum() > 2 and np.ptp(y := response[samples[known]], axis=0).any():
+                total += _log_evidence(z[known], y - y.mean(0))
+        return total
+
+
+def _log_evidence(z: Floats, y: Floats) -> float:
+    """Beside that of no relation at all. The noise's size is integrated out."""
+    features, y = np.hstack([z, z * z / 3]), y / np.linalg.norm(y)
+    features -= features.mean(0)
+    directions, sizes, _ = np.linalg.svd(features / z.shape[1] ** 0.5, full_matrices=False)
+    alone = features[:, : z.shape[1]]
+    lengths = np.linalg.norm(alone, axis=0)
+
+    def evidence(basis: Floats, size: Floats, axis: tuple[int, ...]) -> Floats:
+        gain = SIGNALS[:, None] * size * size
+        left = 1 - (np.square(basis.T @ y).sum(1) * gain / (1 + gain)).sum(axis)
+        log: Floats = -(len(y) - 1) * np.log(left.clip(1e-12)) - np.log1p(gain).sum(axis)
+        return np.asarray(np.logaddexp.reduce(log.ravel() / 2) - np.log(log.size))
+
+    return float(
+        np.logaddexp(evidence(directions, sizes, (1,)), evidence(alone / (lengths + 1e-12), lengths, ()))
+    )
