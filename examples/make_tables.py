@@ -27,10 +27,27 @@ def bearings(labelled: int, unlabelled: int) -> Table:
     return {"velocity": velocity, "kurtosis": kurtosis, "temperature": temperature, "condition": conditions}
 
 
+def distillation(rows: int = 720, delay: int = 4) -> tuple[Table, Table]:
+    """A column's log, every ten minutes, and lab samples of a purity that follows it 40 minutes later."""
+    rng = np.random.default_rng(6)
+    smooth = np.array(
+        [np.convolve(rng.normal(size=rows + 11), np.hanning(12), "valid") / 2 for _ in range(4)]
+    )
+    feed, reflux, temperature, pressure = (smooth.T * [2, 0.15, 0.8, 0.03] + [40, 3, 78, 1.2]).round(2).T
+    impurity = np.exp(0.3 * smooth[0] - 0.4 * smooth[1] + 0.5 * smooth[2] + rng.normal(0, 0.04, rows))
+    times, sampled = np.datetime64("2025-03-03T00:00") + 10 * np.arange(rows), np.arange(24, rows, 24)
+    log = {"time": times, "feed": feed, "reflux": reflux, "temperature": temperature, "pressure": pressure}
+    taken = times[sampled] + rng.integers(1, 10, len(sampled))
+    return log, {"time": taken, "purity": (100 - impurity[sampled - delay]).round(2)}
+
+
 def tables() -> dict[str, Table]:
     new, log = numbered(resin(5, seed=2), 111), pump(240, seed=3, clogs_at=220)
     del new["viscosity"]
+    column, samples = distillation()
     return {
+        "column": column,
+        "samples": samples,
         "lab": numbered(resin(10, seed=1), 101),
         "new": new,
         "history": resin(150, seed=5),

@@ -49,7 +49,7 @@ class Table(NamedTuple):
 
 def regression(folder: Path, repeats: int) -> Iterator[Episode]:
     for table in read_tables(folder):
-        group = "formula tables" if _is_formula(table) else "ordinary tables"
+        group = "formula tables" if is_formula(table) else "ordinary tables"
         for rows in SUPPORT_ROWS * repeats:
             if rows + QUERIES <= len(table.y):
                 yield table.random_episode(group, rows)
@@ -92,7 +92,7 @@ def read_tables(folder: Path) -> Iterator[Table]:
         yield Table(path.stem, frame.iloc[:, :-1].to_numpy(float), np.array(frame.iloc[:, -1].tolist()), rng)
 
 
-def _is_formula(table: Table) -> bool:
+def is_formula(table: Table) -> bool:
     """Whether, with all its rows, the other columns nearly determine the response."""
     models, folds = (
         (LinearRegression(), ExtraTreesRegressor(20, random_state=0)),

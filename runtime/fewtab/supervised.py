@@ -48,9 +48,9 @@ class Supervised(Estimator):
         By default the delay is found from the samples. `times` may be a table with a column of them.
         """
         from fewtab.lab.join import Join
-        from fewtab.lab.past import read_times
+        from fewtab.lab.past import timed_rows
 
-        (log_seconds, frame, clock), (seconds, lab, _) = read_times(log, "log"), read_times(times, "times")
+        (log_seconds, frame, clock), (seconds, lab, _) = timed_rows(log, "log"), timed_rows(times, "times")
         known, targets = Names(frame.names, frame.source), as_response_frame(y)[0].names
         unused = [frame.names[at] for at in (clock, *map(known.find, targets)) if at is not None]
         choices = self._choices()._replace(ignore=[*as_list(self.ignore), *unused])
@@ -63,9 +63,9 @@ class Supervised(Estimator):
 
     def delayed(self, log: Any) -> Encoded:
         """The queries for each row's own time: what the sensors last read `delay_` before it."""
-        from fewtab.lab.past import Past, read_times
+        from fewtab.lab.past import Past, timed_rows
 
-        seconds, frame, _ = read_times(log, "log")
+        seconds, frame, _ = timed_rows(log, "log")
         return Encoded(Past(self.schema_, self.schema_.matrix(frame), seconds).matrix(seconds - self.delay_))
 
     def suggest(self, pool: Any, count: int = 1) -> Indices:

@@ -240,3 +240,14 @@ def test_score_with_no_weight_is_nan_and_other_weights_are_checked():
     for weights in [1], ["a", "b"], [1, -1], [1, np.nan]:
         with pytest.raises(InputError, match="sample_weight must hold"):
             regressor.score(x, y, weights)
+
+
+def test_labelled_rows_without_any_attribute_are_refused():
+    with pytest.raises(fewtab.InputError, match="2 of the 2 rows with a value of 'y' are empty otherwise"):
+        fewtab.Regressor().fit([[1], [2], [None], [None]], [None, None, 10, 20])
+
+
+def test_a_pandas_row_is_one_query():
+    table = pd.DataFrame({"heat": [1.0, 2, 3, 4], "oven": list("abab")})
+    model = fewtab.Regressor().fit(table, [2, 4, 6, 8])
+    assert model.predict(table.iloc[2, ::-1]) == pytest.approx(model.predict(table)[2:3])

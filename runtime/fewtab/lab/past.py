@@ -13,7 +13,7 @@ PATIENCE, USUAL_WAITS = 3, 0.9  # a reading holds for so many times the wait tha
 SAME_TIME = 1e-4  # seconds by which rounding may move a time
 
 
-def read_times(table: Any, source: str) -> tuple[Floats, Frame, int | None]:
+def timed_rows(table: Any, source: str) -> tuple[Floats, Frame, int | None]:
     """The seconds of a table's rows, the table, and the position of its time column.
 
     The table may be just a column of times, or have them as pandas' index.

@@ -1,0 +1,1 @@
+"""Choosing rows, finding a delay and explaining. See docs/benchmarks/soft-sensor.md."""

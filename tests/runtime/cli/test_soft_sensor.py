@@ -1,0 +1,139 @@
+"""The whole job, on the example tables of a distillation column."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewtab
+
+JOINED = "samples.csv column.csv --target purity"
+
+
+def test_lab_values_are_joined_to_the_log_and_a_saved_task_answers_alike(run):
+    direct = run(f"predict {JOINED}")
+    assert "readings of 40 min earlier" in direct.err
+    assert direct.columns["purity"][:4] == [""] * 4
+    lab, predicted = (
+        pd.read_csv("samples.csv"),
+        pd.read_csv("column.csv").assign(purity=direct.columns["purity"]),
+    )
+    near = pd.merge_asof(*(t.assign(time=pd.to_datetime(t["time"])) for t in (lab, predicted)), on="time")
+    assert np.std(near["purity_x"] - near["purity_y"].astype(float)) < 0.2 * lab["purity"].std()
+    assert run(f"fit {JOINED} -o task.fewtab --json").records[0]["delay"]["seconds"] == 2400
+    assert run("predict task.fewtab column.csv").out == direct.out
+    assert "delay: 40 min" in run("inspect task.fewtab").out
+
+
+def test_a_lab_file_with_other_columns_and_a_log_newest_first_give_the_same(run):
+    lab, log = pd.read_csv("samples.csv"), pd.read_csv("column.csv")
+    lab.assign(analyst="night shift", water=range(len(lab)), site="north").to_csv("more.csv", index=False)
+    log[::-1].assign(site="north").to_csv("turned.csv", index=False)
+    turned = run("predict more.csv turned.csv --target purity --ignore site").columns["purity"]
+    assert turned[::-1] == run(f"predict {JOINED}").columns["purity"]
+
+
+def test_lab_rows_within_the_log_need_a_delay(run, refused):
+    pd.concat(map(pd.read_csv, ("column.csv", "samples.csv"))).sort_values("time").to_csv(
+        "all.csv", index=False
+    )
+    assert "--delay auto" in refused("predict all.csv --target purity")
+    assert "40 min earlier" in run("predict all.csv --target purity --delay auto").err
+
+
+def test_a_given_delay_is_used_and_uncovered_lines_are_named(run):
+    told = run(f"fit {JOINED} --delay 10h -o task.fewtab").err
+    assert "does not cover 2 samples of samples.csv. Left out: line 2, line 3." in told
+    assert fewtab.load("task.fewtab").delay_ == 36_000
+
+
+def test_evaluate_joins_and_tests_on_later_rows(run):
+    result = run(f"evaluate {JOINED} --rows 12 --splits 3")
+    assert "on later rows" in result.err
+    assert result.numbers("fewtab") < 0.5 * result.numbers("mean")
+
+
+def test_a_log_is_evaluated_in_time_order_whichever_way_it_runs(run, table):
+    rng, hours = np.random.default_rng(0), np.arange(200)
+    times, x = np.datetime64("2025-01-01T00:00") + 60 * hours, np.c_[hours / 50, rng.normal(size=200)]
+    y = np.sin(3 * x[:, 0]) + 0.1 * x[:, 1]  # a later season is not like those before
+    table("up.csv", time=times, season=x[:, 0], load=x[:, 1], y=y)
+    table("down.csv", time=times[::-1], season=x[::-1, 0], load=x[::-1, 1], y=y[::-1])
+    up, down, shuffled = (
+        run(f"evaluate {words} --target y --rows 30 --splits 4").numbers("fewtab")
+        for words in ("up.csv", "down.csv", "up.csv --order random")
+    )
+    assert up == down > 3 * shuffled
+
+
+def test_explained_predictions_add_up_and_are_drawn(run):
+    result = run("predict lab.csv new.csv --target viscosity --explain --plot why.svg")
+    parts = [result.numbers(f"viscosity_from_{name}") for name in ("temperature", "solids", "stirring")]
+    assert result.numbers("viscosity_base") + sum(parts) == pytest.approx(
+        result.numbers("viscosity"), rel=1e-5
+    )
+    assert "contribution to viscosity" in Path("why.svg").read_text()
+    row = run("predict bearings.csv --target condition --explain --json").records[0]
+    total = sum(value for name, value in row.items() if name.startswith(("condition_from", "condition_base")))
+    assert total == pytest.approx(row[f"condition_p_{row['condition']}"], abs=1e-4)
+
+
+def test_suggest_writes_the_pools_rows_with_their_lines(run):
+    pool = pd.read_csv("history.csv").drop(columns="viscosity")
+    pool.to_csv("pool.csv", index=False)
+    first = run("suggest pool.csv --count 4")
+    assert (first.numbers("line") - 2).tolist() == fewtab.Regressor().suggest(pool, 4).tolist()
+    assert first.numbers("solids").tolist() == pool["solids"][first.numbers("line") - 2].tolist()
+    run("fit lab.csv --target viscosity -o task.fewtab")
+    best = run("suggest pool.csv --labelled lab.csv --target viscosity --maximise")
+    assert best.out == run("suggest pool.csv --labelled task.fewtab --maximise").out
+    assert pd.read_csv("history.csv")["viscosity"].rank(pct=True)[int(best.columns["line"][0]) - 2] > 0.95
+
+
+def test_suggest_takes_the_pools_own_labels_or_none_yet(run, refused, table):
+    assert set(run("suggest bearings.csv --target condition --count 3").columns["line"]) == {"11", "12", "13"}
+    table("none.csv", solids=[], viscosity=[])
+    assert "No labels yet" in run("suggest new.csv --labelled none.csv --target viscosity").err
+    assert "none to choose" in refused("suggest lab.csv --target viscosity")
+    assert "--target" in refused("suggest new.csv --labelled lab.csv")
+
+
+def test_fit_points_out_bounds_and_rare_classes(run, refused, table):
+    x = np.arange(24)
+    table("t.csv", x=x, conversion=100 - 50 * 0.8**x, state=["fault"] * 2 + ["fine"] * 22)
+    table("far.csv", x=[99])
+    assert "--bounds 0..100" in run("fit t.csv --target conversion -o a.fewtab").err
+    assert "--bounds" not in run("fit t.csv --target conversion --bounds 0..100 -o a.fewtab").err
+    assert (
+        run("predict t.csv far.csv --use x --target conversion --bounds ..100").numbers("conversion_high")
+        == 100
+    )
+    assert "'fault' is rare" in run("fit t.csv --target state -o b.fewtab").err
+    run("fit t.csv --target state --class-weight fault=4 -o b.fewtab")
+    assert fewtab.load("b.fewtab").class_weight_.tolist() == [4, 1]
+    assert "--class-weight does not apply" in refused(
+        "fit t.csv --target conversion --class-weight balanced -o c"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "readings", "kind"),
+    [
+        ("ph", [4, 7, 10], [177, 0, -177], "numbers"),
+        ("ppm", [10, 100, 1000], [50, 110, 170], "numbers"),
+        ("span", [0, 100], [40, 200], "numbers"),
+        ("dose", [1, 2, 3], [100, 200, 300], "numbers"),
+        ("kind", [1, 2, 3], [100, 200, 300], "classes"),
+        ("result", [1, 2, 3], [100, 130, 300], "classes"),
+        ("result", [4, 7, 10], [100, 300, 200], "classes"),
+        ("result", [0, 1], [100, 300], "classes"),
+    ],
+)
+def test_replicated_standards_are_numbers_and_codes_are_classes(run, table, name, levels, readings, kind):
+    table(
+        "t.csv",
+        mv=np.repeat(readings, 2) + np.resize([0, 0.7], 2 * len(levels)),
+        **{name: np.repeat(levels, 2)},
+    )
+    assert f"Taking '{name}' as {kind}" in run(f"predict t.csv t.csv --target {name}").err
