@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 REFERENCE_TESTS = tests/runtime/test_reference_outputs.py tests/runtime/test_properties.py
 oldest = $(subst >=,==,$(shell grep '^$(1) = \[' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*'))
 
-.PHONY: demo test lint format test-install test-oldest test-oldest-train test-aarch64 clean
+.PHONY: demo test lint format test-install test-oldest test-oldest-train test-aarch64 test-frozen clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/fewtab demo
@@ -43,8 +43,13 @@ test-oldest-train:
 test-aarch64:
 	PYTHON=$(PYTHON) .ci/aarch64 $(REFERENCE_TESTS) -k "not opens_no_socket"
 
+# Needs Node, and Debian's gcc-arm-none-eabi, libnewlib-arm-none-eabi and qemu-system-arm.
+test-frozen: .venv/ready
+	npm install --prefix examples/frozen --no-package-lock --silent
+	.venv/bin/pytest tests/export/freezing/on_devices.py
+
 clean:
-	rm -rf .venv .venv-* dist .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .venv-* dist examples/frozen/node_modules .mypy_cache .pytest_cache .ruff_cache
 
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
