@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from fewtab.arrays import Array
 from fewtab.errors import FewtabError
-from fewtab_export.tidying import Axes, tidy
+from fewtab_export.tidying import OPSET, Axes, tidy
 
-OPSET = 18
 TOLERANCE = 1e-3  # absolute and relative, on standardised values
 
 Tensors = Mapping[str, Tensor]

@@ -7,7 +7,7 @@ from onnx import helper
 
 from fewtab_export.rolling import roll
 
-IR_VERSION = 8  # loads in onnxruntime 1.16 and later
+IR_VERSION, OPSET = 8, 18  # these load in onnxruntime 1.16 and later
 
 Axes = Mapping[str, Sequence[str | None]]
 

@@ -1,4 +1,7 @@
-"""Ways to be far from some rows: along their correlations, sensor by sensor, and outside their ranges."""
+"""Ways to be far from some rows: along their correlations, sensor by sensor, and outside their ranges.
+
+`np.asarray(table, like=queries)` lets `fewtab freeze` trace a look-up in the table.
+"""
 
 import numpy as np
 
@@ -25,7 +28,7 @@ class Neighbours:
         whitened = deviations @ self._whitener
         closeness = whitened @ self._rows.T
         closeness -= self._half_squares
-        offsets: Floats = whitened - self._rows[closeness.argmax(1)]
+        offsets: Floats = whitened - np.asarray(self._rows, like=whitened)[closeness.argmax(1)]
         return offsets
 
 
@@ -46,10 +49,10 @@ class SensorwiseNeighbours:
 
     def remoteness(self, deviations: Floats) -> Floats:
         """The log of a soft minimum, over the rows, of the mean absolute difference. It is never negative."""
-        sums = np.empty((len(deviations), self._columns.shape[1]))
-        for start in range(0, len(deviations), self._step):
-            differences = deviations[start : start + self._step, :, None] - self._columns
-            np.abs(differences, out=differences).sum(1, out=sums[start : start + self._step])
+        starts = range(0, len(deviations), self._step)
+        chunks = (deviations[at : at + self._step] for at in starts) if len(starts) > 1 else [deviations]
+        differences = (chunk[..., None] - self._columns for chunk in chunks)
+        sums = np.concatenate([np.abs(each, out=each).sum(1) for each in differences])
         closeness = 1 / (1 + sums / (_CLOSE * len(self._columns))) ** 2
         remoteness: Floats = np.log(closeness.shape[1] / np.vecdot(closeness, closeness)) / 4
         return remoteness
@@ -82,8 +85,8 @@ class Ranges:
         values = rows / self._unit
         within = np.minimum(np.maximum(values, self._low), self._high)
         places = within + self._offsets
-        above = self._line.searchsorted(places)
-        nearest = np.minimum(self._line[above] - places, np.abs(places - self._line[above - 1]))
+        above, line = np.searchsorted(self._line, places), np.asarray(self._line, like=places)
+        nearest = np.minimum(line[above] - places, np.abs(places - line[above - 1]))
         hole = np.minimum(np.maximum(nearest - self._spacing, 0), 1)
         overshoot: Floats = np.abs(values - within) + hole**2
         return overshoot

@@ -27,8 +27,8 @@ class KnownFaults:
 
     def likeness(self, deviations: Floats, healthy_offsets: Floats) -> Floats:
         """An addition to the score. It is bounded and never negative, so other faults keep their scores."""
-        healthy, faulty = (self._task.probabilities(deviations) / self._counts).T  # as if equally common
+        odds = self._task.probabilities(deviations) / self._counts  # as if both were equally common
         faulty_offsets = self._neighbours.offsets(deviations)
         ratio = ((faulty_offsets**2).mean(1) + NEAR) / ((healthy_offsets**2).mean(1) + NEAR)
-        likeness: Floats = _NETWORK_WEIGHT * faulty / (healthy + faulty) + _NEARNESS_WEIGHT / (1 + ratio**2)
+        likeness: Floats = _NETWORK_WEIGHT * odds[:, 1] / odds.sum(1) + _NEARNESS_WEIGHT / (1 + ratio**2)
         return likeness

@@ -85,5 +85,5 @@ class PValues:
     def p_values(self, evidence: Evidence) -> Floats:
         p = np.ones(len(evidence.novelty))
         for statistic, share, threshold in self._tests:
-            np.minimum(p, threshold.p_values(statistic(evidence)) / share, out=p)
+            p = np.minimum(p, threshold.p_values(statistic(evidence)) / share)
         return np.maximum(p, self._least_p)

@@ -1,6 +1,7 @@
 """How strange a row is beside the healthy rows, and which sensors make it so."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +118,7 @@ class Scorer:
         return part
 
     def _evidence(self, signs: _Signs) -> Evidence:
-        novelty = np.add.reduce(self._novelty_parts(signs))
+        novelty = reduce(np.add, self._novelty_parts(signs))
         if self._faults is None:
             return Evidence(novelty, np.zeros(len(novelty)), signs.residuals)
         return Evidence(novelty, self._faults.likeness(signs.deviations, signs.offsets), signs.residuals)

@@ -15,7 +15,7 @@ class Graph:
     """Runs on one thread, holds no memory between calls, and may be shared between threads."""
 
     def __init__(self, serialised: bytes, runs_often: bool = False) -> None:
-        options = onnxruntime.SessionOptions()
+        self.serialised, options = serialised, onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # a pool spins between calls
         options.enable_cpu_mem_arena = False  # an arena keeps its peak
         # Optimising would triple the time to open a graph, and does not make these run faster.

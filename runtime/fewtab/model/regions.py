@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats, Indices
+from fewtab.errors import InputError
 from fewtab.model.bundle import Bundle
 from fewtab.model.solve import ExactClasses, ExactNumbers, alike_columns, capacity
 from fewtab.scaling import Scale
@@ -47,6 +48,7 @@ class Regions(Generic[Leaf]):
         self, support: Rows, rows: Indices, capacity: tuple[int, int], solve: Callable[[Indices], Leaf]
     ) -> None:
         limit, affordable = capacity
+        self._limit = limit
         leaves = min(affordable, _MOST_LEAVES) if len(rows) > limit else 1
         trees = min(leaves, _MOST_TREES)
         depth = (leaves // trees).bit_length() - 1
@@ -74,6 +76,11 @@ class Regions(Generic[Leaf]):
 
     def average(self, q: Floats, ask: Callable[[Leaf, Floats], Floats], shape: tuple[int, ...]) -> Floats:
         """The mean of the trees' answers to each query: (M, *shape)."""
+        if not isinstance(q, np.ndarray):
+            raise InputError(
+                f"This task is too large to freeze: it has more rows than the {self._limit} that one solve "
+                "takes. Fit it on that many or fewer."
+            )
         total = np.zeros((len(q), *shape))
         for whole, root in self._trees:
             for leaf, rows in _route(root or whole, whole, q, np.arange(len(q))):

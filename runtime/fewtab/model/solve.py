@@ -32,45 +32,48 @@ class Solve:
     """`y` (J, N, K) is scaled or one-hot; `allowed` (J, I) says which attributes each response may use."""
 
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None = None) -> None:
-        self._predictor, self._inputs = bundle.predictor, Inputs(x)
+        self.predictor, self._inputs = bundle.predictor, Inputs(x)
+        self.scale = self._inputs.scale
         (responses, rows, classes), attributes = y.shape, x.shape[1]
         size = responses
         if bundle.manifest["separable"]:
             size = min(max(_ENCODER_CELLS // ((rows + attributes) * (attributes + 8)), 1), responses)
         support = self._inputs.support(y, allowed)
-        self._groups: list[tuple[slice, dict[str, Array]]] = []
+        self.groups: list[tuple[slice, dict[str, Array]]] = []
         for start in range(0, responses, size):
             group = slice(start, start + size)
             own = {name: support[name][group] for name in ("x_mask", "y", "y_mask")}
-            self._groups.append((group, bundle.encoder.run(support | own)))
+            self.groups.append((group, bundle.encoder.run(support | own)))
         self._chunk = max(_PREDICTOR_CELLS // (size * (rows + 2 * attributes + 8 * classes)), 32)
         self._shape = responses, classes
         self._idle: list[_RowCall] = []
 
     def outputs(self, q: Floats, *names: str) -> list[Floats]:
         """The predictor's named outputs for the rows `q` (M, I), each as (M, J, K)."""
+        if not isinstance(q, np.ndarray):  # it is being traced, by `fewtab freeze`
+            return q.solved_by(self, names)
         if len(q) == 1:
-            row = self._inputs.scale.standardise(q)[0]
+            row = self.scale.standardise(q)[0]
             if not math.isnan(row.dot(row)):
                 return self._complete_row(row, names)
         results = [np.empty((len(q), *self._shape)) for _ in names]
         for start in range(0, len(q), self._chunk):
             chunk = slice(start, start + self._chunk)
             queries = self._inputs.queries(q[chunk])
-            for group, state in self._groups:
-                outputs = self._predictor.run(state | queries)
+            for group, state in self.groups:
+                outputs = self.predictor.run(state | queries)
                 for name, result in zip(names, results, strict=True):
                     result[chunk, group] = outputs[name].transpose(2, 0, 1)
         return results
 
     def vectors(self, name: str) -> Array:
-        return np.concatenate([state[name] for _, state in self._groups])
+        return np.concatenate([state[name] for _, state in self.groups])
 
     def _complete_row(self, row: Floats, names: Sequence[str]) -> list[Floats]:
         try:
             call = self._idle.pop()  # atomic, so no two threads hold the same buffers
         except IndexError:
-            call = _RowCall(self._predictor, self._groups, len(row), self._shape)
+            call = _RowCall(self.predictor, self.groups, len(row), self._shape)
         call.row[:] = row
         for run in call.runs:
             run()
