@@ -32,8 +32,12 @@ class Inputs:
 
     def queries(self, q: Floats) -> dict[str, Array]:
         """The predictor's inputs for the rows `q` (..., M, I)."""
-        filled = zip(("q", "q_gaps"), self._filled(self.scale.standardise(q)), strict=True)
+        filled = zip(("q", "q_gaps"), self.filled(q), strict=True)
         return {name: np.ascontiguousarray(rows.mT, np.float32) for name, rows in filled}
+
+    def filled(self, q: Floats) -> tuple[Floats, Array]:
+        """The rows standardised and with their gaps filled, and the variance of each filled cell."""
+        return self._filled(self.scale.standardise(q))
 
     def _filled(self, rows: Floats) -> tuple[Floats, Array]:
         if not np.isnan(rows).any():

@@ -74,7 +74,7 @@ def test_a_detector(frozen, labelled):
     x = np.column_stack([load, 2 * load, -load, np.ones(40)]) + rng.normal(0, [0.1, 0.1, 0.1, 0], (40, 4))
     faulty = labelled & (np.arange(40) % 13 == 5)
     x[faulty, 1] += 3
-    task, queries = Detector(context=[0] * labelled).fit(x, faulty), np.vstack([x + [0, 0.02, 0, 0], Q])
+    task, queries = Detector(context=[0] * labelled).fit(x, faulty), np.vstack([x * np.array([1, 1.02, 1, 1]), Q])
     answers = frozen(task, queries)
     expected = np.column_stack([task.predict(queries), task.anomaly_score(queries), task.p_value(queries)])
     assert_allclose(answers, expected, rtol=1e-2)
