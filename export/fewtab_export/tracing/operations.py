@@ -22,6 +22,7 @@ _ELEMENTWISE = {
     np.exp: "Exp",
     np.log: "Log",
     np.sqrt: "Sqrt",
+    np.tanh: "Tanh",
     np.maximum: "Max",
     np.fmax: "Max",
     np.minimum: "Min",

@@ -27,8 +27,9 @@ class PartnerRegressions:
         usable = np.tile(np.take_along_axis(allowed, self._partners, 1), 3)
         x = representative_rows(x, _MOST_ROWS)
         self._inputs = Inputs(x)
-        scale, features = self._inputs.scale, self._features(self._inputs.filled(x)[0]).transpose(1, 0, 2)
-        self._learn(features * usable[:, None], scale.standardise(x)[:, watched].T)
+        scale, (z, unsure) = self._inputs.scale, self._inputs.filled(x)
+        features, unsure = (cells.swapaxes(0, 1) for cells in (self._features(z), unsure[:, self._partners]))
+        self._learn(features * usable[:, None], unsure, scale.standardise(x)[:, watched].T)
         self._doubt *= _LEVERAGE * usable[:, None] * usable[..., None]
         self._zero, self._unit = scale.centre[watched], scale.spread[watched]
         self._spread_unit = np.where(scale.varies[watched], _SPREAD * self._unit, np.inf)
@@ -38,22 +39,32 @@ class PartnerRegressions:
         shapes = z, np.minimum(z**2, _BEND**2) / 2, np.tanh(2 * z)
         return np.concatenate([shape[:, self._partners] for shape in shapes], -1)
 
-    def _learn(self, x: Floats, y: Floats) -> None:
-        """x is (S, N, F), and y (S, N) has gaps. Each slope's variance follows MacKay's update."""
-        known = ~np.isnan(y)
-        weight = known / np.maximum(known.sum(1, keepdims=True), 1)
-        self._centre, self._level = (weight[:, None] @ x)[:, 0], np.vecdot(weight, np.nan_to_num(y))
-        x, y = (x - self._centre[:, None]) * known[..., None], np.nan_to_num(y - self._level[:, None])
-        gram, pull, ridge = x.mT @ x, x.mT @ y[..., None], 0.2 / _PRIORS
+    def _learn(self, features: Floats, unsure: Floats, readings: Floats) -> None:
+        """`features` are (S, N, F), and `readings` (S, N) have gaps. The slopes' priors follow MacKay's update.
+
+        A row counts for less where a partner that matters was filled in, by its variance in `unsure` (S, N, P).
+        """
+        known, readings, ridge = ~np.isnan(readings), np.nan_to_num(readings), 0.2 / _PRIORS
+        weight = 1.0 * known
         for _ in range(_ROUNDS):
-            self._doubt: Floats = np.linalg.inv(gram + ridge[..., None] * np.eye(len(_PRIORS))).astype(float)
-            self._slopes = (self._doubt @ pull)[..., 0]
+            share, root = weight / np.maximum(weight.sum(1, keepdims=True), 1e-300), np.sqrt(weight)
+            self._centre, self._level = (share[:, None] @ features)[:, 0], np.vecdot(share, readings)
+            x, y = (
+                (features - self._centre[:, None]) * root[..., None],
+                (readings - self._level[:, None]) * root,
+            )
+            self._doubt: Floats = np.linalg.inv(x.mT @ x + ridge[..., None] * np.eye(len(_PRIORS))).astype(
+                float
+            )
+            self._slopes = (self._doubt @ (x.mT @ y[..., None]))[..., 0]
             errors, fixed = y - np.vecdot(x, self._slopes[:, None]), 1 - ridge * self._doubt.diagonal(0, 1, 2)
             freedom = np.maximum(known.sum(1) - 1 - fixed.sum(1), 0.5)
             noise = (np.vecdot(errors, errors) / freedom + _LEAST_VARIANCE)[:, None]
             ridge = noise * (fixed + _TRUST) / (self._slopes**2 + _TRUST * _PRIORS * noise)
-        left_out = errors / np.maximum(1 - weight - np.vecdot(x @ self._doubt, x), 1e-6)
-        self._noise = np.vecdot(weight, left_out**2) + _LEAST_VARIANCE
+            self._gap_cost = (self._slopes**2).reshape(len(x), -1, _PARTNERS).sum(1)
+            weight = known * noise / (noise + np.vecdot(unsure, self._gap_cost[:, None]))
+        left_out = errors / np.maximum(1 - share - np.vecdot(x @ self._doubt, x), 1e-6)
+        self._noise = np.vecdot(left_out, left_out) / np.maximum(known.sum(1), 1) + _LEAST_VARIANCE
 
     @np.errstate(over="ignore")
     def distribution(self, q: Floats) -> tuple[Floats, Floats]:
@@ -61,7 +72,7 @@ class PartnerRegressions:
         z, unsure = self._inputs.filled(q)
         features = self._features(z) - self._centre
         leverage = np.vecdot((features[:, :, None] @ self._doubt)[:, :, 0], features)
-        from_gaps = np.vecdot(unsure[:, self._partners], self._slopes[:, :_PARTNERS] ** 2)
+        from_gaps = np.vecdot(unsure[:, self._partners], self._gap_cost)
         mean = (np.vecdot(features, self._slopes) + self._level) * self._unit + self._zero
         return mean, np.sqrt(self._noise * (1 + leverage) + from_gaps) * self._spread_unit
 

@@ -66,6 +66,13 @@ def test_a_classifier_keeps_its_weights_and_its_label_columns(frozen):
     assert_allclose(frozen(task, Q, outputs=5), np.hstack(task.predict_proba(Q)), atol=1e-4)
 
 
+def test_a_wide_detector(frozen):
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 70)) + rng.normal(0, 0.1, (40, 70))
+    task = Detector().fit(x[:20])
+    assert_allclose(frozen(task, x[20:])[:, 1], task.anomaly_score(x[20:]), rtol=1e-6)
+
+
 @pytest.mark.parametrize("labelled", [False, True])
 def test_a_detector(frozen, labelled):
     rng = np.random.default_rng(2)

@@ -137,6 +137,20 @@ def test_a_wide_table_keeps_its_relations():
     assert all({6, 7} >= set(explanation.blamed(row)) for row in range(10))
 
 
+def test_a_wide_table_with_curves_gaps_and_a_constant_in_any_order():
+    rng = np.random.default_rng(0)
+    load = rng.uniform(-2, 2, (400, 35))
+    x = np.column_stack([np.hstack([load, load + load**2]) + rng.normal(0, 0.03, (400, 70)), np.ones(400)])
+    x[rng.random(x.shape) < 0.01] = np.nan
+    detector, healthy, broken = Detector(0.05).fit(x[:100]), x[100:], x[100:].copy()
+    broken[:, 40] += 1.5
+    explanation = detector.explain(broken)
+    assert detector.predict(healthy).mean() < 0.12 and explanation.anomaly.mean() > 0.8
+    assert np.mean([explanation.blamed(row)[0] in (5, 40) for row in range(300)]) > 0.9
+    reordered = Detector().fit(x[99::-1, ::-1]).anomaly_score(healthy[:, ::-1])
+    assert_allclose(reordered, detector.anomaly_score(healthy), rtol=1e-6)
+
+
 def test_the_order_of_many_rows_does_not_change_the_score(pump):
     x = np.column_stack(list(pump(1500).values()))
     assert_allclose(*(Detector().fit(rows).anomaly_score(x[:50] * 1.01) for rows in (x, x[::-1])), rtol=1e-3)
