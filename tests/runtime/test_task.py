@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from fewtab import Classifier, Regressor
-from fewtab.model import distribution, gaps, regions
+from fewtab.model import distribution, gaps, regions, solve
 from fewtab.model.bundle import open_bundle
-from fewtab.model.task import RegressionTask
+from fewtab.model.task import ClassificationTask, RegressionTask
 from fewtab.scaling import Scale
 
 
@@ -147,3 +147,21 @@ def test_a_rare_class_survives_thousands_of_rows():
     classifier = Classifier().fit(x, labels)
     assert classifier.predict([[7, 7], [1, 0], [-1, 0]]).tolist() == ["rare", "a", "b"]
     np.testing.assert_allclose(classifier.predict_proba(x[:50]).sum(1), 1)
+
+
+def test_very_many_responses_of_very_many_columns_each_find_their_own(monkeypatch):
+    monkeypatch.setattr(solve, "_ATTRIBUTE_PAIRS", 4 * 30**2)
+    rng = np.random.default_rng(0)
+    x, q, own = rng.normal(size=(30, 200)), rng.normal(size=(40, 200)), [7, 199, 0, 64]
+    y = x[:, own] + rng.normal(0, 0.05, (30, 4))
+    y[:15, 0] = x[3, 5] = np.nan
+    regressor = Regressor().fit(x, y)
+    mean, low, high = regressor.predict_with_interval(q)
+    assert ((mean - q[:, own]) ** 2).mean(0).max() < 0.1
+    assert (low < mean).all() and (mean < high).all()
+    assert Regressor().fit(x[::-1, ::-1], y[::-1]).predict(q[:, ::-1]) == pytest.approx(mean, abs=1e-3)
+    used = regressor.attribute_vectors_.any(-1)
+    assert used.shape == (4, 200) and used[range(4), own].all() and used.sum(1).max() <= 30
+    task = ClassificationTask(open_bundle(), x, np.int_(x[:, 64] > 0), 2, among=4)
+    assert (task.probabilities(q).argmax(1) == (q[:, 64] > 0)).mean() > 0.8
+    assert task.attribute_vectors.any(-1).sum() <= 30

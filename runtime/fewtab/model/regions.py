@@ -13,7 +13,7 @@ import numpy as np
 from fewtab.arrays import Array, Bools, Floats, Indices
 from fewtab.errors import InputError
 from fewtab.model.bundle import Bundle
-from fewtab.model.solve import ExactClasses, ExactNumbers, alike_columns, capacity
+from fewtab.model.solve import ExactClasses, ExactNumbers, alike_columns
 from fewtab.scaling import Scale
 
 Leaf = TypeVar("Leaf")
@@ -172,13 +172,14 @@ class RegionalNumbers:
 class RegionalClasses:
     """A leaf tells apart the classes that it holds, and leaves a fraction of a row's share to the rest."""
 
-    def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int) -> None:
+    def __init__(
+        self, bundle: Bundle, x: Floats, codes: Indices, classes: int, size: tuple[int, int]
+    ) -> None:
         def solve(rows: Indices) -> tuple[ExactClasses, Indices, int]:
             present, local_codes = np.unique(codes[rows], return_inverse=True)
             return ExactClasses(bundle, x[rows], local_codes, len(present)), present, len(rows)
 
         signal = np.random.default_rng(0).normal(size=(classes, _SIGNAL_WIDTH))[codes]
-        size = capacity(bundle, x.shape[1], 1)
         self._regions, self._classes = (
             Regions(Rows(x, signal, codes), np.arange(len(x)), size, solve),
             classes,

@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
+from fewtab.model.screening import best, relatedness
 from fewtab.model.solve import Numbers, alike_columns
 from fewtab.scaling import LARGEST, Scale
 
 # A response informs another if it is known in further rows: at least so many, and this share of the other's.
 _LEAST_FURTHER_ROWS, _LEAST_FURTHER_SHARE = 2, 0.5
 _LEAST_ROWS = 3  # two rows cannot show whether responses are related, and are a calibration of their own
+_MOST_INFORMERS = 32  # of one group of responses: the most correlated
 _LEAST_TREND = 0.3  # predictions that vary by less than this share of a response's spread show no trend
 
 
@@ -42,9 +44,11 @@ class RelatedNumbers:
         predicted = alone.mean(x)
         measured, trend = np.where(known, y, predicted), Scale(predicted)
         has_trend = trend.varies & (trend.spread > _LEAST_TREND * alone.scale.spread)
+        closeness = relatedness(measured, y)
         for responses in alike_columns(known):
             rows, others = known[:, responses[0]], np.flatnonzero(informs[responses[0]])
             if len(others) and rows.sum() >= _LEAST_ROWS:
+                others = others[best(closeness[responses].max(0)[others], _MOST_INFORMERS)]
                 trending = others[has_trend[others]]
                 further = np.hstack([measured[:, others], predicted[:, trending]])
                 solver = solve(np.hstack([x[rows], further[rows]]), y[rows][:, responses])

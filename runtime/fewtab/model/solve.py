@@ -14,6 +14,8 @@ from fewtab.scaling import LARGEST, Scale
 
 _STATE_NUMBERS = 12_000_000  # the state of one task stays near 100 MB
 _FEWEST_ROWS = 32  # unless that would leave fewer rows than this
+_WIDEST_STATE = 3 * _STATE_NUMBERS  # past this at those rows, each response takes only its best attributes
+_ATTRIBUTE_PAIRS = 40_000_000  # and past so many pairs for all responses, which take about ten seconds
 _ENCODER_CELLS = 60_000  # responses are encoded in groups of about this many cells, to bound memory
 _PREDICTOR_CELLS = 48_000  # and queries in chunks that stay in the processor's cache
 _HUGE_UNIT = 1e269  # times a float32, a larger one can overflow
@@ -26,6 +28,12 @@ def capacity(bundle: Bundle, attributes: int, responses: int) -> tuple[int, int]
     affordable = (math.isqrt(144 * attributes**2 + 4 * each) - 12 * attributes) // 2
     rows = min(bundle.manifest["limits"]["rows"], max(affordable, _FEWEST_ROWS))
     return rows, max(each // (3 * rows * (rows + 12 * attributes)), 1)
+
+
+def most_attributes(responses: int) -> int:
+    """How many attributes each of a task's responses can afford."""
+    by_memory = (_WIDEST_STATE // (responses * _FEWEST_ROWS) - _FEWEST_ROWS) // 12
+    return min(by_memory, math.isqrt(_ATTRIBUTE_PAIRS // responses))
 
 
 class Solve:
@@ -115,6 +123,15 @@ class Numbers(Protocol):
 
     def distribution(self, q: Floats) -> tuple[Floats, Floats, Floats]:
         """The mean, a Student-t's scale, which may be inf, and its skew."""
+
+
+class Classes(Protocol):
+    """Answers queries (M, I) about one column of labels, with probabilities (M, K)."""
+
+    @property
+    def vectors(self) -> Callable[[str], Array]: ...
+
+    def probabilities(self, q: Floats) -> Floats: ...
 
 
 def alike_columns(known: Bools) -> list[list[int]]:

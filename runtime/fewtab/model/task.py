@@ -1,7 +1,7 @@
 """Few-shot tasks on numeric matrices in raw units, with NaN where a cell is missing.
 
 A support within the row limit is one exact solve. A larger one is cut into regions, whose module is
-imported only then, as is the one for responses that are known in different rows.
+imported only then, as are those for responses that are known in different rows, and for very wide tasks.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import numpy as np
 from fewtab.arrays import Array, Bools, Floats, Indices
 from fewtab.model.bundle import Bundle
 from fewtab.model.distribution import reaches
-from fewtab.model.solve import ExactClasses, ExactNumbers, Numbers, capacity
+from fewtab.model.solve import Classes, ExactClasses, ExactNumbers, Numbers, capacity, most_attributes
 
 _BOUNDLESS = 1e9  # a spread of so many standard deviations comes from a query past the scaling's reach
 
@@ -32,9 +32,13 @@ class RegressionTask(_Task):
     """`y` is (N, J). `allowed` (J, I) says which attributes each response may use, and keeps them apart."""
 
     def __init__(self, bundle: Bundle, x: Floats, y: Floats, allowed: Bools | None = None) -> None:
-        responses = y.shape[1]
+        responses, width = y.shape[1], most_attributes(y.shape[1])
 
         def solve(x: Floats, y: Floats) -> Numbers:
+            if x.shape[1] > width and allowed is None:
+                from fewtab.model.screening import ScreenedNumbers
+
+                return ScreenedNumbers(x, y, width, solve)
             size = capacity(bundle, x.shape[1], responses)
             if len(x) <= size[0]:
                 return ExactNumbers(bundle, x, y, allowed)
@@ -64,15 +68,21 @@ class RegressionTask(_Task):
 
 
 class ClassificationTask(_Task):
-    """`codes` (N,) holds each row's class, from 0 to `classes` - 1."""
+    """`codes` (N,) holds each row's class, from 0 to `classes` - 1. It shares its memory `among` so many tasks."""
 
-    def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int) -> None:
-        rows, _ = capacity(bundle, x.shape[1], 1)
-        if len(x) > rows:
+    def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int, among: int = 1) -> None:
+        def solve(x: Floats) -> Classes:
+            if x.shape[1] > most_attributes(among):
+                from fewtab.model.screening import ScreenedClasses
+
+                return ScreenedClasses(x, codes, most_attributes(among), solve)
+            size = capacity(bundle, x.shape[1], among)
+            if len(x) <= size[0]:
+                return ExactClasses(bundle, x, codes, classes)
             from fewtab.model.regions import RegionalClasses
 
-            solver: ExactClasses | RegionalClasses = RegionalClasses(bundle, x, codes, classes)
-        else:
-            solver = ExactClasses(bundle, x, codes, classes)
+            return RegionalClasses(bundle, x, codes, classes, size)
+
+        solver = solve(x)
         self.probabilities = solver.probabilities  # queries (M, I) -> (M, K)
         self._vectors = solver.vectors
