@@ -1,5 +1,7 @@
 """Every estimator from tiny to large inputs, beside scikit-learn: python -m benchmarks.scale"""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ from sklearn.neighbors import LocalOutlierFactor
 from threadpoolctl import threadpool_limits
 
 import fewtab
-from benchmarks.speed import seconds
+from benchmarks.speed import PEAK_KILOBYTES, seconds
 from benchmarks.tables import markdown
 from fewtab.arrays import Array
 
@@ -41,6 +43,12 @@ CASES = {
         Case(5000, 200, queries=200),
     ],
 }
+WIDEST_TASK = """
+import time, numpy, fewtab
+x = numpy.random.default_rng(0).normal(size=(40, 2000))
+fewtab.Regressor().fit(x, x[:, :1000] + x[:, 1000:]).predict(x)
+print(time.process_time())
+"""
 PEERS: dict[str, Callable[[], Any]] = {
     "Regressor": ExtraTreesRegressor,
     "Classifier": ExtraTreesClassifier,
@@ -88,6 +96,10 @@ def main() -> None:
     ]
     with threadpool_limits(1):
         print(markdown(header, (line for estimator in CASES for line in lines(estimator))))
+    taken, peak = map(
+        float, subprocess.check_output([sys.executable, "-c", WIDEST_TASK + PEAK_KILOBYTES]).split()
+    )
+    print(f"40 rows of 2,000 columns and 1,000 responses take {taken:.1f} s and {peak / 1024:.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from benchmarks.tables import markdown
 from fewtab import Detector
 from fewtab.arrays import Floats
 
-SHAPES = ((20, 8), (80, 8), (100_000, 8), (80, 40), (5000, 100))
+SHAPES = ((20, 8), (80, 8), (100_000, 8), (80, 40), (90, 90), (5000, 100))
 BATCH = 1000
 WIDE_TASK = """
 import numpy, fewtab

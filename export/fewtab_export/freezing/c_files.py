@@ -17,7 +17,7 @@ from fewtab_export.freezing.c_body import FUNCTION, Body
 from fewtab_export.freezing.frozen import PRODUCER, FreezingError, Frozen
 
 # Measured on a Cortex-M4 with gcc -Os: the code of one step, the parts of libm and libgcc, and call frames.
-_STEP_BYTES, _LIBRARY_BYTES, _FRAME_BYTES = 60, 7000, 1000
+_STEP_BYTES, _LIBRARY_BYTES, _FRAME_BYTES = 30, 7500, 500
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fewtab_export.freezing"),
     trim_blocks=True,

@@ -48,9 +48,11 @@ def table(schema: Schema, columns: Sequence[Column], rows: Floats) -> list[Any]:
     return cells if schema.named else [[row.get(column.name) for column in schema.columns] for row in cells]
 
 
-def _cell(column: Column, value: float) -> float | str | None:
+def _cell(column: Column, value: float) -> object:
     if np.isnan(value):
         return None
+    if column.kind == "seconds":
+        return np.datetime64(round(value * 1e6), "us")
     if not column.categories:
         return value
     return "not " + " or ".join(column.categories) if value == OTHER else column.categories[int(value)]

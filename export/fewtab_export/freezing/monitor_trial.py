@@ -33,7 +33,7 @@ def held_still(monitor: Monitor) -> Monitor:
     return still
 
 
-def still_answers(monitor: Monitor, rules: Rules, rows: Floats) -> Floats:
+def _answers(monitor: Monitor, rules: Rules, rows: Floats) -> Floats:
     """What a frozen monitor should answer to these rows."""
     still, names, answers = held_still(monitor), [column.name for column in rules.columns], []
     assert still.learned is not None
@@ -46,7 +46,7 @@ def still_answers(monitor: Monitor, rules: Rules, rows: Floats) -> Floats:
 
 def monitor_trial(monitor: Monitor, rules: Rules) -> Trial:
     rows = _readings(monitor, rules)
-    answers = still_answers(monitor, rules, rows)
+    answers = _answers(monitor, rules, rows)
     return Trial(rows, answers, MARGIN * (0.1 + answers) * [0, 1, 0], SPARED)
 
 
@@ -54,6 +54,7 @@ def _readings(monitor: Monitor, rules: Rules) -> Floats:
     assert monitor.learned is not None and monitor.judge is not None
     schema, rng = monitor.learned.schema, np.random.default_rng(0)
     learned, *taught = (mode.rows for mode in monitor.judge.modes.all.values())
+    learned = learned[~np.isnan(learned).all(1)]
     parts = [learned[np.arange(10 * PART) % len(learned)], *(rows[-PART:] for rows in taught)]
     healthy = columns.positions(schema, np.vstack(parts))
     rows = np.full((len(healthy), len(rules.columns)), np.nan)

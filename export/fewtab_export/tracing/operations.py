@@ -93,7 +93,8 @@ def _get(trace: Trace, x: Any, index: Any) -> Any:
             x = x if item == slice(None) else trace.node("Slice", x, [start], [stop], [axis], [step])
             axis += 1
         else:
-            positions = trace.value(item, np.int64)
+            is_mask = getattr(item, "dtype", None) == np.bool_
+            positions = trace.value(np.flatnonzero(item) if is_mask else item, np.int64)
             x, axis = trace.node("Gather", x, positions, axis=axis), axis + positions.ndim
     return x.copy()
 

@@ -16,6 +16,7 @@ from fewtab.model.graph import Graph
 from fewtab_export.tidying import IR_VERSION, OPSET
 
 RULES: dict[Any, Callable[..., Any]] = {}  # how each numpy function is recorded; see operations.py
+MOST_STEPS, MOST_BYTES = 10_000, 30_000_000  # past these, compilers take many minutes
 
 
 class TracingError(FewtabError):
@@ -26,7 +27,7 @@ class Trace:
     """Shapes are followed for one row. While `may_hold_nan` is false, code that looks for gaps finds none."""
 
     def __init__(self) -> None:
-        self.may_hold_nan = True
+        self.may_hold_nan, self._bytes = True, 0
         self._inputs: list[Traced] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: dict[str, onnx.TensorProto] = {}
@@ -49,6 +50,7 @@ class Trace:
         if key not in self._known:
             name = f"c{len(self._known)}"
             self._known[key] = Traced(self, name, array.dtype, array.shape)
+            self._bytes += array.nbytes
             self._constants[name] = numpy_helper.from_array(array, name)
         return self._known[key].copy()
 
@@ -72,6 +74,11 @@ class Trace:
         schema = onnx.defs.get_schema(node.op_type, OPSET)
         found = onnx.shape_inference.infer_node_outputs(schema, node, types, constants)
         self._nodes.append(node)
+        if len(self._nodes) > MOST_STEPS or self._bytes > MOST_BYTES:
+            raise TracingError(
+                f"This task is too large to freeze: it takes over {MOST_STEPS:,} steps or "
+                f"{MOST_BYTES // 10**6} MB. Fit it on fewer rows, columns or responses."
+            )
         tensors = {name: found[name].tensor_type for name in node.output}
         return [
             Traced(

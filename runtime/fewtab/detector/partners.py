@@ -40,9 +40,9 @@ class PartnerRegressions:
         return np.concatenate([shape[:, self._partners] for shape in shapes], -1)
 
     def _learn(self, features: Floats, unsure: Floats, readings: Floats) -> None:
-        """`features` are (S, N, F), and `readings` (S, N) have gaps. The slopes' priors follow MacKay's update.
+        """`features` are (S, N, F); `readings` (S, N) have gaps. The priors follow MacKay's update.
 
-        A row counts for less where a partner that matters was filled in, by its variance in `unsure` (S, N, P).
+        A row counts for less where a partner was filled in, by that cell's variance in `unsure` (S, N, P).
         """
         known, readings, ridge = ~np.isnan(readings), np.nan_to_num(readings), 0.2 / _PRIORS
         weight = 1.0 * known

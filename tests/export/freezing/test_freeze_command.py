@@ -76,6 +76,9 @@ def test_what_cannot_be_frozen_is_refused_with_the_reason(freeze, task, worded, 
     x, waves = rng.normal(size=(257, 2)), {"sound": rng.normal(size=(6, 512))}
     assert "the 256 that one solve takes" in freeze(Regressor().fit(x, x[:, 0]), "task.c", status=2)
     assert "recordings" in freeze(Regressor(sample_rate=8000).fit(waves, x[:6, 0]), "task.c", status=2)
+    assert "30 MB" in freeze(
+        Regressor().fit(x[:20, [0, 1] * 50], rng.normal(size=(20, 200))), "task.c", status=2
+    )
     assert "still learning" in freeze(Monitor(), "task.c", status=2)
     assert ".onnx or .c" in freeze(task, "task.txt", status=2)
     assert "letters, digits or underscores" in freeze(task, "my-task.c", status=2)

@@ -42,6 +42,14 @@ def test_a_category_is_its_position_and_a_gap_gives_nan(frozen):
     assert np.isnan(answers[4:]).all()
 
 
+def test_a_time_is_in_seconds_since_1970(frozen):
+    times = np.datetime64("2025-01-01", "s") + 3600 * np.arange(20)
+    task = Regressor(use="time").fit({"time": times}, np.sort(Y))
+    assert_allclose(
+        frozen(task, times[:, None].astype(np.int64)), intervals(task, {"time": times}), atol=1e-4
+    )
+
+
 def test_related_and_constant_responses(frozen):
     y = np.column_stack([np.where(np.arange(20) < 7, Y, np.nan), 2 * Y + 1, np.full(20, 4.0)])
     task = Regressor().fit(X, y)
@@ -66,6 +74,13 @@ def test_a_classifier_keeps_its_weights_and_its_label_columns(frozen):
     assert_allclose(frozen(task, Q, outputs=5), np.hstack(task.predict_proba(Q)), atol=1e-4)
 
 
+def test_a_detector_with_a_category(frozen):
+    codes, rows = np.arange(20) % 2, [[0.1, 0], [3, 1], [3, 0], [0, -1]]
+    task = Detector().fit({"load": 0.1 * X[:, 0] + 3 * codes, "mode": [MODES[code] for code in codes]})
+    expected = task.anomaly_score([[load, MODES[code]] for load, code in rows])
+    assert_allclose(frozen(task, rows)[:, 1], expected, rtol=1e-3)
+
+
 def test_a_wide_detector(frozen):
     rng = np.random.default_rng(3)
     x = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 70)) + rng.normal(0, 0.1, (40, 70))
@@ -81,7 +96,10 @@ def test_a_detector(frozen, labelled):
     x = np.column_stack([load, 2 * load, -load, np.ones(40)]) + rng.normal(0, [0.1, 0.1, 0.1, 0], (40, 4))
     faulty = labelled & (np.arange(40) % 13 == 5)
     x[faulty, 1] += 3
-    task, queries = Detector(context=[0] * labelled).fit(x, faulty), np.vstack([x * np.array([1, 1.02, 1, 1]), Q])
+    task, queries = (
+        Detector(context=[0] * labelled).fit(x, faulty),
+        np.vstack([x * np.array([1, 1.02, 1, 1]), Q]),
+    )
     answers = frozen(task, queries)
     expected = np.column_stack([task.predict(queries), task.anomaly_score(queries), task.p_value(queries)])
     assert_allclose(answers, expected, rtol=1e-2)
