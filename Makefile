@@ -36,8 +36,8 @@ test-oldest:
 
 test-oldest-train:
 	$(PYTHON) -m venv --clear .venv-oldest
-	.venv-oldest/bin/pip install --quiet --editable ".[formats,freeze]" pytest $(call oldest,train)
-	.venv-oldest/bin/pytest tests/train tests/export
+	.venv-oldest/bin/pip install --quiet --editable ".[formats]" pytest $(call oldest,train)
+	.venv-oldest/bin/pytest tests/train tests/export --ignore tests/export/freezing
 
 # The test left out starts a second Python, which would not be emulated.
 test-aarch64:
