@@ -22,6 +22,8 @@ def onnx_file(frozen: Frozen) -> bytes:
     facts = {"kind": frozen.kind, "columns": columns, "outputs": frozen.outputs} | frozen.facts
     model = onnx.ModelProto(producer_name=PRODUCER, producer_version=__version__)
     model.MergeFrom(frozen.model)
+    for at, node in enumerate(model.graph.node):
+        node.name = f"n{at}"  # the optimiser of onnxruntime 1.19 fails on nodes without names
     onnx.helper.set_model_props(model, {name: json.dumps(fact) for name, fact in facts.items()})
     return bytes(model.SerializeToString())
 
