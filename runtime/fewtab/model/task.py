@@ -68,7 +68,7 @@ class RegressionTask(_Task):
 
 
 class ClassificationTask(_Task):
-    """`codes` (N,) holds each row's class, from 0 to `classes` - 1. Memory is shared `among` so many tasks."""
+    """`codes` (N,) holds each row's class, from 0 to `classes` - 1. Memory is shared `among` such tasks."""
 
     def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int, among: int = 1) -> None:
         def solve(x: Floats) -> Classes:
