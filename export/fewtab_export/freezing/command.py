@@ -39,6 +39,8 @@ def freeze(task: Path, output: Path, coverage: float | None, overwrite: bool, mo
     tell(f"Wrote {' and '.join(map(str, paths))}, checked against {task} on {len(frozen.trial.rows)} rows.")
     tell(f"Columns: {listed(column.name for column in frozen.columns)}.")
     tell(f"Outputs: {listed(frozen.outputs)}.")
+    if delay := frozen.facts.get("delay"):
+        tell(f"Each answer is for {delay:g} seconds after its row was read.")
     memory = f", and {_kb(4 * frozen.memory)} of memory between readings" if frozen.memory else ""
     if stack is None:
         tell(f"It takes {_kb(flash)}{memory}.")

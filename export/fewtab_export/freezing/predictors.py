@@ -10,6 +10,7 @@ from fewtab import Classifier, Detector, Regressor
 from fewtab.arrays import Floats
 from fewtab.estimator import Estimator
 from fewtab.scaling import Scale
+from fewtab.supervised import Supervised
 from fewtab_export.freezing import columns
 from fewtab_export.freezing.frozen import Frozen, Trial
 from fewtab_export.tracing import Trace
@@ -84,6 +85,7 @@ def _freeze(
     has_gap, trace.may_hold_nan = (~known).any(1, keepdims=True), False
     traced = answer(twin, columns.attributes(schema, np.where(known, x, 0.0)))
     answers = {name: np.where(has_gap, np.nan, np.column_stack([part])) for name, part in traced.items()}
+    facts |= {"delay": task.delay_} if isinstance(task, Supervised) and task.delay_ else {}
     rows = _trial_rows(task)
     expected = np.column_stack(list(answer(task, columns.table(schema, schema.used, rows)).values()))
     rows[0, -1] = expected[0] = np.nan

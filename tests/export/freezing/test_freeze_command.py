@@ -63,6 +63,13 @@ def test_nothing_is_written_if_the_result_differs(freeze, task, monkeypatch, out
     assert [path.name for path in Path().iterdir()] == ["task.fewtab"]
 
 
+def test_a_delay_is_passed_on(freeze):
+    times, flow = np.datetime64("2025-01-01", "s") + 60 * np.arange(50), rng.normal(size=50)
+    task = Regressor().fit_log({"time": times, "flow": flow}, times[5::5], flow[3:-2:5], delay=120)
+    assert "120 seconds after" in freeze(task, "task.c")
+    assert "#define task_DELAY 120" in Path("task.h").read_text()
+
+
 def test_only_its_own_files_are_replaced_unasked(freeze, task):
     Path("pump.h").write_text("/* mine */")
     assert "--overwrite" in freeze(task, "pump.c", status=2)
