@@ -11,8 +11,9 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats, Indices
+from fewtab.errors import InputError
 from fewtab.model.bundle import Bundle
-from fewtab.model.solve import ExactClasses, ExactNumbers, alike_columns, capacity
+from fewtab.model.solve import ExactClasses, ExactNumbers, alike_columns
 from fewtab.scaling import Scale
 
 Leaf = TypeVar("Leaf")
@@ -47,6 +48,7 @@ class Regions(Generic[Leaf]):
         self, support: Rows, rows: Indices, capacity: tuple[int, int], solve: Callable[[Indices], Leaf]
     ) -> None:
         limit, affordable = capacity
+        self._limit = limit
         leaves = min(affordable, _MOST_LEAVES) if len(rows) > limit else 1
         trees = min(leaves, _MOST_TREES)
         depth = (leaves // trees).bit_length() - 1
@@ -74,6 +76,11 @@ class Regions(Generic[Leaf]):
 
     def average(self, q: Floats, ask: Callable[[Leaf, Floats], Floats], shape: tuple[int, ...]) -> Floats:
         """The mean of the trees' answers to each query: (M, *shape)."""
+        if not isinstance(q, np.ndarray):
+            raise InputError(
+                f"This task is too large to freeze: it has more rows than the {self._limit} that one solve "
+                "takes. Fit it on that many or fewer."
+            )
         total = np.zeros((len(q), *shape))
         for whole, root in self._trees:
             for leaf, rows in _route(root or whole, whole, q, np.arange(len(q))):
@@ -165,13 +172,14 @@ class RegionalNumbers:
 class RegionalClasses:
     """A leaf tells apart the classes that it holds, and leaves a fraction of a row's share to the rest."""
 
-    def __init__(self, bundle: Bundle, x: Floats, codes: Indices, classes: int) -> None:
+    def __init__(
+        self, bundle: Bundle, x: Floats, codes: Indices, classes: int, size: tuple[int, int]
+    ) -> None:
         def solve(rows: Indices) -> tuple[ExactClasses, Indices, int]:
             present, local_codes = np.unique(codes[rows], return_inverse=True)
             return ExactClasses(bundle, x[rows], local_codes, len(present)), present, len(rows)
 
         signal = np.random.default_rng(0).normal(size=(classes, _SIGNAL_WIDTH))[codes]
-        size = capacity(bundle, x.shape[1], 1)
         self._regions, self._classes = (
             Regions(Rows(x, signal, codes), np.arange(len(x)), size, solve),
             classes,
