@@ -25,6 +25,8 @@ EventKind = Literal[
     "unknown",
     "unreadable",
     "lost",
+    "failed",
+    "lab",
 ]
 Record = dict[str, Any]
 

@@ -125,6 +125,11 @@ class Monitor(Parameters):
         self.judge.read(x, self.reporter.trouble)
         return self._report(self.reporter.report(self.judge, breaches, unreadable))
 
+    def count(self, row: Any, time: Any = None) -> Reading:
+        """Count a reading and keep its time, without judging it or learning from it."""
+        self._advance(self._own_time(row) if time is None else to_seconds(time))
+        return Reading(False, self.state, 0.0, [], events=self.journal.collect(self.state))
+
     def measured(self, row: Any) -> Any:
         """A reading with features in place of its recordings. `update` takes it either way."""
         cells = row.values() if isinstance(row, Mapping) else row
