@@ -20,8 +20,14 @@ HEALTHY, WATCHED, CLOGS_AT = 400, 200, 100
 @click.command()
 @options.as_json
 @options.plot
-def demo(as_json: bool, plot: Path | None) -> None:
+@click.option("--http", metavar="[HOST:]PORT", help="Run a small plant instead, and serve its page there.")
+def demo(as_json: bool, plot: Path | None, http: str | None) -> None:
     """See fewtab at work, offline, on generated data."""
+    if http:
+        from fewtab.cli.demo_plant import run_plant
+
+        options.refuse("with --http", plot=plot, json=as_json)
+        return run_plant(http)
     check_output(plot)
     check_plot(plot)
     tell("This demo runs offline, on generated data.")
@@ -29,6 +35,7 @@ def demo(as_json: bool, plot: Path | None) -> None:
     tell("\nWith your own rows: fewtab predict labelled.csv new.csv --target COLUMN")
     if plot:
         draw_predictions(plot, panels, COVERAGE)
+    return None
 
 
 def _soft_sensor(as_json: bool) -> Panel:

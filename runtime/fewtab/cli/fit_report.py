@@ -63,7 +63,7 @@ def report_detector(detector: "Detector", support: Columns) -> Findings:
 
 
 def report_monitor(monitor: "Monitor") -> Findings:
-    from fewtab.cli.watch_run import learned_in_words
+    from fewtab.cli.watch_words import learned_in_words
 
     learned = monitor.describe()["learned"]
     return Findings(learned, [learned_in_words(learned)])

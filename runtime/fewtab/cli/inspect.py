@@ -21,11 +21,24 @@ from fewtab.reading.chronology import describe_time
 from fewtab.recordings.support import learn_support
 from fewtab.schema import Choices, Column
 from fewtab.schema.column import LEFT_OUT
+from fewtab.service.folder import states_in
 from fewtab.storage import is_saved
 
 Facts = dict[str, Any]
 READ_AS = {"f": "number", "b": "true/false", "M": "time", "O": "text"}
 SHOWN_VALUES, SHOWN_LETTERS = 4, 24
+MACHINE_FACTS = (
+    "machine",
+    "state",
+    "trend",
+    "score",
+    "since",
+    "sensors",
+    "event",
+    "fault",
+    "readings",
+    "cause",
+)
 
 
 @click.command(short_help="Show how a table is read, or what a saved task or a bundle holds.")
@@ -40,8 +53,8 @@ def inspect(
 ) -> None:
     """Show how FILE is read, or what it holds.
 
-    FILE is a table, a saved task, a monitor's state, a bundle's folder or a shipped model's name. For a
-    monitor, --plot draws how far each sensor has been from its expected value.
+    FILE is a table, a saved task, a monitor's state, a gateway's folder, a bundle's folder or a shipped
+    model's name. For a monitor, --plot draws how far each sensor has been from its expected value.
     """
     check_output(plot, file)
     saved = fewtab.load(file, model) if file != "-" and is_saved(file) else None
@@ -53,6 +66,10 @@ def inspect(
         draw_trend(plot, saved)
     if saved:
         facts = _describe_saved(saved)
+    elif (
+        Path(file).is_dir() and (states := states_in(Path(file))) and not Path(file, "manifest.json").exists()
+    ):
+        facts = _describe_machines(states, model)
     elif Path(file).is_dir() or (file in fewtab_models.NAMES and not Path(file).exists()):
         facts = _describe_bundle(file)
     else:
@@ -112,6 +129,14 @@ def _describe_saved(task: Any) -> Facts:
             for column, cells in columns
         ],
     }
+
+
+def _describe_machines(states: Mapping[str, Path], model: str | None) -> Facts:
+    from fewtab.service.overview import at_rest, worst_first
+
+    machines = worst_first(filter(None, (at_rest(name, path, model) for name, path in states.items())))
+    keys = [key for key in MACHINE_FACTS if any(key in machine for machine in machines)]
+    return {"kind": "gateway", "machines": [{key: each.get(key) for key in keys} for each in machines]}
 
 
 def _briefly(event: Facts) -> Facts:

@@ -1,1 +1,1 @@
-"""Running a monitor on a file, a pipe or a broker. See docs/deployment.md."""
+"""Watching machines through a file, a pipe or a broker. See docs/deployment.md and docs/gateway.md."""

@@ -12,7 +12,7 @@ from fewtab.service.state_file import beside
 from fewtab.storage import replace_atomically
 
 MOST_WAITING = 10_000  # events for one output
-QUEUES = ("unwritten", "unsent")  # for standard output, and for the broker
+QUEUES = ("unwritten", "unsent", "unalerted")  # for standard output, the broker, and each address of alerts
 
 
 class Outbox:
@@ -26,9 +26,10 @@ class Outbox:
         saved: dict[str, Any] = monitor.attached if state else {}
         if state and (later := _read_later(state, saved.get("save"))):
             monitor.journal.next_id = max(monitor.journal.next_id, later["next_id"])  # no id is used twice
-            saved |= {name: later[name] for name in QUEUES}
+            saved |= {name: later[name] for name in QUEUES if name in later}
         self.unwritten: list[Record] = saved.setdefault("unwritten", [])
         self.unsent: list[Record] = saved.setdefault("unsent", [])
+        self.unalerted: dict[str, list[Record]] = saved.setdefault("unalerted", {})
         self.changed = False  # since it was last on disk
         self.dropped = 0
 
@@ -50,7 +51,7 @@ class Outbox:
         assert self._state is not None
         monitor, mark = monitor or self._monitor, os.urandom(8).hex()
         before = monitor.attached
-        monitor.attached = self._monitor.attached | {"save": mark}
+        monitor.attached = before | {"save": mark}
         try:
             monitor.save(self._state)
         finally:

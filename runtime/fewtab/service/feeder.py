@@ -15,8 +15,11 @@ from fewtab.monitor.reporter import Reading
 from fewtab.names import Names, as_list, fold, named_columns
 from fewtab.reading import Row
 from fewtab.reading.chronology import Clocks, spare_parts
+from fewtab.schema import Column
 from fewtab.sensors.roles import is_faulty
-from fewtab.service.streams import Source
+from fewtab.service.streams import Feed
+
+KINDS = 2048  # of row, whose names are remembered: a gateway's machines may each have their own
 
 
 class MalformedError(InputError):
@@ -30,10 +33,15 @@ class Judged(NamedTuple):
 
 
 class Feeder:
-    """`label` is the column that marks faulty rows. It is no sensor, and those rows are not learned from."""
+    """`label` is the column that marks faulty rows. It is no sensor, and those rows are not learned from.
 
-    def __init__(self, monitor: Monitor, source: Source, label: str | None) -> None:
-        self._monitor, self._source, self._label = monitor, source, label
+    `inputs` are the columns of any predictors.
+    """
+
+    def __init__(
+        self, monitor: Monitor, source: Feed, label: str | None, inputs: Sequence[Column] = ()
+    ) -> None:
+        self._monitor, self._source, self._label, self._inputs = monitor, source, label, inputs
         self._checked, self._clocks = False, Clocks()
         self._share_units()
         self._kept = named_columns(monitor.get_params()) + as_list(monitor.learned and monitor.learned.clock)
@@ -45,10 +53,10 @@ class Feeder:
         monitor, units = self._monitor, self._source.reader.report.conventions.units
         used = monitor.learned.schema.used if monitor.learned else ()
         units.columns |= dict.fromkeys(map(str, as_list(monitor.categorical)), "")
-        units.columns |= {column.name: column.unit for column in used}
+        units.columns |= {column.name: column.unit for column in (*self._inputs, *used)}
         units.columns |= monitor.attached.get("units", {})
 
-    def judge(self, row: Row) -> Judged | None:
+    def judge(self, row: Row, counts_only: bool = False) -> Judged | None:
         if row.problem:
             raise MalformedError(row.problem)
         row = self._measured(row)
@@ -58,6 +66,8 @@ class Feeder:
         if faulty and not learned:
             return None
         try:
+            if counts_only:
+                return Judged(cells, monitor.count(cells, self._time(cells)), faulty)
             cells = matched(cells, self._needed()) if learned else cells
             return Judged(cells, monitor.update(cells, self._time(cells)), faulty)
         except LearningError:
@@ -91,6 +101,7 @@ class Feeder:
         for name, doubt in reader.doubts.items():
             learned, ignored = monitor.learned, map(fold, [*as_list(monitor.ignore), self._label])
             needed = name in (*self._needed(), learned.clock) if learned else fold(name) not in ignored
+            needed = needed or any(fold(name) == fold(column.name) for column in self._inputs)
             if needed and isinstance(row.cells.get(name), str) and not (self._checked and self._source.live):
                 raise InputError(doubt)
         if reader.report.doubt:
@@ -99,13 +110,14 @@ class Feeder:
         if not self._checked and reader.report.conventions.separator and not is_partial:
             named = [] if monitor.learned else [*as_list(monitor.context), *as_list(monitor.time)]
             require(row.cells, [*self._needed(), *named, *as_list(self._label)], self._source.name)
+            require(row.cells, [column.name for column in self._inputs], self._source.name, "a predictor")
         self._checked = True
 
     def _without_parts(self, cells: dict[str, Any]) -> dict[str, Any]:
         report = self._source.reader.report
         if not report.calendar.parts:
             return cells
-        spare = spare_parts(report, [*self._kept, *self._needed()])
+        spare = spare_parts(report, [*self._kept, *self._needed(), *(column.name for column in self._inputs)])
         return {name: cell for name, cell in cells.items() if name not in spare}
 
     def _without_label(self, cells: dict[str, Any]) -> tuple[dict[str, Any], bool]:
@@ -115,32 +127,32 @@ class Feeder:
         return {name: cell for name, cell in cells.items() if fold(name) != fold(self._label)}, faulty
 
 
-def matched(cells: dict[str, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
+def matched(cells: dict[str, Any], wanted: tuple[str, ...], user: str = "the monitor") -> dict[str, Any]:
     """The cells under the wanted names, with a gap where a partial row lacks one."""
     keys = _keys(tuple(cells), wanted)
     if not any(keys):
-        raise InputError(f"It has none of the monitor's columns, such as '{wanted[0]}'.")
+        raise InputError(f"It has none of {user}'s columns, such as '{wanted[0]}'.")
     if keys == wanted:
         return cells
     others = {key: cell for key, cell in cells.items() if key not in keys}
     return others | {name: cells[key] if key else None for name, key in zip(wanted, keys, strict=True)}
 
 
-def require(cells: dict[str, Any], wanted: Sequence[str], source: str) -> None:
+def require(cells: dict[str, Any], wanted: Sequence[str], source: str, user: str = "the monitor") -> None:
     """For a table, whose rows all have the same columns."""
     for name, key in zip(wanted, _keys(tuple(cells), tuple(wanted)), strict=True):
         if not key:
             spare = [key for key in cells if key not in wanted]
-            raise Names(spare or list(cells), source).absent(name, "the monitor needs")
+            raise Names(spare or list(cells), source).absent(name, f"{user} needs")
 
 
-@lru_cache(4)
+@lru_cache(KINDS)
 def _joined(sensors: tuple[str, ...], ruled: tuple[str, ...]) -> tuple[str, ...]:
     """The sensors, and then the other columns that a setting names."""
     return (*sensors, *(name for name in dict.fromkeys(ruled) if fold(name) not in map(fold, sensors)))
 
 
-@lru_cache(64)
+@lru_cache(KINDS)
 def _keys(keys: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str | None, ...]:
     """A name also matches the one key that ends in it, so 'flow' from a history finds 'data.flow'."""
     names, spare = Names(keys), [key for key in keys if key not in wanted]

@@ -4,7 +4,7 @@ import glob
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,7 @@ class GrowingFile(Stream):
                     f"{self.name} has its newest row first, so it cannot be followed. Leave out --follow."
                 )
         if not (self._older or self._has_successor(is_cut)):
-            time.sleep(timeout)
+            self._wait(timeout)
             return []
         if not is_cut and not self._continues(self._path) and (rows := self._unseen(self.reader.close())):
             return rows  # a last line without its end
@@ -59,6 +59,9 @@ class GrowingFile(Stream):
             self._resume(drained=not is_cut)
         self.reader.arranger.held = held  # a tag keeps its value into the next file
         return []
+
+    def _wait(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def judged(self, row: Row) -> None:
         self._last = row
@@ -146,6 +149,43 @@ class GrowingFile(Stream):
         self._open(str(path))
         self.reader.names, self.reader.report.conventions = names or [], conventions
         self._head, self._seen, self._last = os.pread(self._file.fileno(), HEAD, 0), seen, None
+
+
+class SharedFile(GrowingFile):
+    """A growing file with the rows of many machines, whose states were saved at different times.
+
+    It starts at the earliest of their bookmarks. A machine passes over rows until `count` reaches its own.
+    """
+
+    def __init__(
+        self, path: str, missing: Codes, options: Options, bookmarks: Iterable[Bookmark], reader: NewReader
+    ) -> None:
+        marks = sorted((mark for mark in bookmarks if "count" in mark), key=lambda mark: mark["count"])
+        self._count: int = marks[0]["count"] if marks else 0
+        self._furthest: int = marks[-1]["count"] if marks else 0
+        super().__init__(path, missing, options, marks[0] if marks else {}, reader)
+        lost = self.lost
+        for mark in marks[1:]:
+            if self.lost and mark["count"] > self._count:  # the count only holds from a place that is found
+                self._mark, self._count, self.lost = mark, mark["count"], []
+                self._resume(drained=False)
+        self.lost = lost
+
+    @property
+    def count(self) -> int:
+        return self._count
+
+    def _wait(self, seconds: float) -> None:
+        self._count = max(self._count, self._furthest)  # whatever comes after the file's end is new to all
+        super()._wait(seconds)
+
+    def judged(self, row: Row) -> None:
+        super().judged(row)
+        self._count += 1
+
+    def bookmark(self) -> Bookmark:
+        mark = super().bookmark()
+        return mark and mark | {"count": self._count}
 
 
 def _start_of(path: Path) -> bytes:

@@ -1,187 +1,238 @@
-"""The loop of `fewtab watch`."""
+"""One machine of a run: its monitor, its predictors, its events and its state on disk."""
 
-import signal
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fewtab.errors import InputError
-from fewtab.monitor.clock import Clock, stamp
+from fewtab.monitor.clock import LEAST_GAP, Clock, stamp
 from fewtab.monitor.events import Record
+from fewtab.monitor.learner import LearningError
 from fewtab.monitor.monitor import Monitor
 from fewtab.monitor.reporter import Reading
+from fewtab.names import as_list, named_columns
 from fewtab.reading import Row
 from fewtab.service.delivery import Outbox
 from fewtab.service.feeder import Feeder, Judged, MalformedError
-from fewtab.service.mqtt.publisher import Publisher
+from fewtab.service.outputs import Outputs
+from fewtab.service.settings import FIRST_PATIENCE, Settings
+from fewtab.service.skips import Skips
 from fewtab.service.state_file import SavePace
-from fewtab.service.streams import Source
-from fewtab.service.teaching import answer_lessons
+from fewtab.service.streams import MACHINE, Source
+from fewtab.service.teaching import Lesson, teach_running
 from fewtab.storage import WriteError
 
-POLL_SECONDS = 0.2
-FIRST_PATIENCE = 60.0  # seconds of silence that are borne before the pace of the readings is known
+if TYPE_CHECKING:
+    from fewtab.service.soft.sensors import LabValue, SoftSensors
+
 UNREADABLE = 3  # lines in a row that are skipped, or lack the only_when column, before an event says so
 OUTBOX_SECONDS, FULL_DISK_SECONDS = 1.0, 60.0  # between saves of the outbox, and after one has failed
-TOLD = 100  # malformed lines that are each reported; after them, one in this many
+RETRY_SECONDS = 30.0  # for which a machine that has failed passes over its rows
 
 
-@dataclass
-class Session:
-    """`state` is None for a dry run. `observers` see every judged row."""
+class Machine:
+    """A run's only machine has no `name`, and its errors end the run. One of many keeps them to itself.
 
-    monitor: Monitor
-    source: Source
-    write: Callable[[Record], None]
-    tell: Callable[[str], None]
-    outbox: Outbox
-    state: Path | None = None
-    publisher: Publisher | None = None
-    label: str | None = None
-    each: bool = False
-    silence: float | None = None
-    observers: list[Callable[[Judged], None]] = field(default_factory=list)
-    readings: int = field(default=0, init=False)
-    states: Counter[str] = field(default_factory=Counter, init=False)  # the readings in each
-    malformed: int = field(default=0, init=False)
+    Unless it `is_kept`, nothing is saved at `state`. `observers` see every judged row.
+    """
 
-    def __post_init__(self) -> None:
-        self._feeder, self._saves = Feeder(self.monitor, self.source, self.label), SavePace()
-        self._arrivals, self._started = Clock(), time.monotonic()
-        self._latest = Reading(False, self.monitor.state, 0.0, [])
-        self._stopping, self._lessons_due, self._saves_resume = False, 0.0, 0.0
-        self._skipped = self._unknown = 0  # lines in a row
-        self._why_skipped = ""
-        self._told: deque[str] = deque(maxlen=TOLD)  # the same cause is given once
-        self._output_error: OSError | None = None
+    def __init__(
+        self, name: str, monitor: Monitor, state: Path, is_kept: bool, settings: Settings, outputs: Outputs
+    ) -> None:
+        self.name, self.monitor, self.state, self.is_kept = name, monitor, state, is_kept
+        self.settings, self._outputs = settings, outputs
+        self.outbox, self.skips = Outbox(monitor, state if is_kept else None), Skips(self.tell)
+        self.observers: list[Callable[[Judged], None]] = []
+        self.readings, self.states = 0, Counter[str]()  # in this run, and those in each state
+        self.latest = Reading(False, monitor.state, 0.0, [])
+        self.predictions: dict[str, Record] = {}  # for the latest reading, by target
+        self.failure, self.retry_at = "", 0.0
+        self._saves, self._saves_resume, self._arrivals = SavePace(), 0.0, Clock()
+        self._counted = self._unknown = 0  # readings when rows last came; and in a row without only_when
+        self._place: int = is_kept * monitor.attached.get("bookmark", {}).get("count", 0)  # in a shared file
+        monitor.attached["predictors"] = [str(path.absolute()) for path in settings.predictors]
+        monitor.attached["predicts only"] = settings.predict_only
+        self.soft = self._soft_sensors()
 
-    def run(self) -> None:
-        """Until the source ends or a signal comes. The state is saved however it ends."""
+    def _soft_sensors(self) -> "SoftSensors | None":
+        if not self.settings.predictors:
+            return None
+        from fewtab.service.soft.sensors import SoftSensors
+
+        return SoftSensors(self.monitor, self.state)
+
+    def tell(self, message: str) -> None:
+        self._outputs.tell(f"{self.name}: {message}" if self.name else message)
+
+    @property
+    def needs(self) -> list[str]:
+        """The columns that its reader must not rearrange away."""
+        learned = self.monitor.learned.schema.names if self.monitor.learned else []
+        inputs = [column.name for column in self.soft.columns] if self.soft else []
+        return [*learned, *named_columns(self.monitor.get_params() | {"ignore": ()}), *inputs]
+
+    def connect(self, source: Source) -> None:
+        feed = source.feed(self.name, self.settings, as_list(self.monitor.missing), self.needs)
+        self._source, self._feed, self._started = source, feed, time.monotonic()
+        self._feeder = Feeder(self.monitor, feed, self.settings.label, self.soft.columns if self.soft else ())
+        if self.soft and not self.state.exists():
+            self._saves.note(eventful=True)  # `teach` needs a state to give a lab value to
+
+    def take(self, row: Row) -> None:
+        source, judged = self._source, None
+        if self.failure and time.monotonic() < self.retry_at:
+            self.skips.count += 1
+        elif source.count is None or source.count >= self._place:
+            judged = self._judge(row)
+        source.judged(row)
+        if judged:
+            self._report(judged)
+        if source.count and not self._place:  # so that a restart reads the file from here at the latest
+            self._place = source.count
+            self._saves.force()
+            self._save_what_is_due(urgent=False)
+
+    def _judge(self, row: Row) -> Judged | None:
+        if self.name:
+            row = row._replace(cells={name: cell for name, cell in row.cells.items() if name != MACHINE})
         try:
-            with _on_signals(self._stop):
-                self._write_waiting()
-                while not self._stopping and (rows := self.source.poll(POLL_SECONDS)) is not None:
-                    self._take(rows)
-                    self._look_around()
-        finally:
-            self._close()
-        if self._output_error:
-            raise self._output_error
-        if not (self.readings or self._stopping):
-            raise InputError(f"{self.source.name} ended without a reading that could be used.")
+            judged = self._feeder.judge(row, self.settings.predict_only)
+            if judged and self.soft:
+                self._predict(self.soft, judged)
+        except MalformedError as error:
+            self.skips.add(str(error))
+        except Exception as error:
+            if not self.name:
+                raise
+            if isinstance(error, LearningError):
+                self.fail(error)
+            else:
+                self.skips.add(in_words(error))
+        else:
+            self.skips.in_a_row, self.failure = 0, ""
+            if "failed" in self.monitor.journal.open:
+                self.monitor.journal.end("failed")
+            return judged
+        return None
 
-    def _stop(self, *_: object) -> None:
-        self._stopping = True
+    def _predict(self, soft: "SoftSensors", judged: Judged) -> None:
+        when = self.monitor.journal.time
+        when = time.time() if when is None and self._source.live else when
+        records = (
+            [] if judged.reading.state == "off" else soft.predict(judged.cells, when, self.settings.coverage)
+        )
+        self.predictions = {record.pop("target"): record for record in records}
 
-    def _take(self, rows: list[Row]) -> None:
-        before = self.readings
-        while self.source.lost:
-            self.tell(reason := self.source.lost.pop(0))
-            self._emit(self.monitor.announce("lost", reason=reason))
-        for row in rows:
-            try:
-                judged, self._skipped = self._feeder.judge(row), 0
-            except MalformedError as error:
-                judged = None
-                self._skip(str(error))
-            self.source.judged(row)
-            if judged:
-                self._report(judged)
-        if self._skipped >= UNREADABLE:
-            self._emit(self.monitor.announce("unreadable", lasting=True, cause=self._why_skipped))
-        if self.readings > before:
-            self._arrivals.tick(time.monotonic())
-
-    def _skip(self, why: str) -> None:
-        self.malformed, self._skipped, self._why_skipped = self.malformed + 1, self._skipped + 1, why
-        if why not in self._told and (len(self._told) < TOLD or not self.malformed % TOLD):
-            self._told.append(why)
-            self.tell(f"Skipped ({self.malformed:,} so far): {why}")
+    def fail(self, error: Exception) -> None:
+        """Nothing is watched until a later row can be judged."""
+        is_known = bool(self.failure)
+        self.failure, self.retry_at = in_words(error), time.monotonic() + RETRY_SECONDS
+        if not is_known:
+            self.tell(f"Not watched: {self.failure}")
+            self.emit(self.monitor.announce("failed", lasting=True, cause=self.failure))
 
     def _report(self, judged: Judged) -> None:
-        self.readings, self._latest = self.readings + 1, judged.reading
+        self.readings, self.latest = self.readings + 1, judged.reading
         self.states[judged.reading.state] += 1
         for observe in self.observers:
             observe(judged)
         self._saves.note(eventful=False)
-        self._emit(judged.reading.events)
+        self.emit([*judged.reading.events, *self.monitor.journal.collect(judged.reading.state)])
         self._unknown = (self._unknown + 1) * bool(self.monitor.gate.unknown)
         if self._unknown == UNREADABLE:
-            self._emit(self.monitor.announce("unknown", sensors=list(self.monitor.gate.unknown)))
-        if self.each:
-            journal = self.monitor.journal
-            record = self._timed(
-                {"event": "reading", "row": journal.rows, "time": stamp(journal.time), **self._verdict()}
-            )
-            if self.publisher:
-                self.publisher.send_reading(record)
-            if not self.outbox.unwritten:
-                self._try_to_write(record)
+            self.emit(self.monitor.announce("unknown", sensors=list(self.monitor.gate.unknown)))
+        if self.settings.each:
+            self._pass_on("reading", self._verdict())
+        state = {} if self.settings.predict_only else {"state": judged.reading.state}
+        for target, prediction in self.predictions.items():
+            self._pass_on("prediction", {"target": target} | prediction | state)
+        if self.soft:
+            self._report_lab(self.soft.settle())
 
-    def _emit(self, events: Sequence[Record]) -> None:
+    def _pass_on(self, kind: str, facts: Record) -> None:
+        journal = self.monitor.journal
+        record = self._complete({"event": kind, "row": journal.rows, "time": stamp(journal.time), **facts})
+        self._outputs.pass_on(self.name, self.outbox, record)
+
+    def take_lab(self, values: Sequence["LabValue"], are_old: bool = False) -> None:
+        """Values that `are_old` were in the lab's file at the start, and make no event unless they count."""
+        if self.soft and values:
+            self._report_lab(self.soft.add(values), are_old)
+
+    def _report_lab(self, outcomes: list[Record], are_old: bool = False) -> None:
+        if not outcomes:
+            return
+        from fewtab.service.soft.sensors import outcome_in_words
+
+        if refused := [each for each in outcomes if each["result"] == "refused"]:
+            self.tell(
+                outcome_in_words(refused[-1]) + f" So are {len(refused) - 1:,} more." * (len(refused) > 1)
+            )
+        for outcome in outcomes:
+            if outcome["result"] != "known" and not (are_old and outcome["result"] in ("refused", "waiting")):
+                self.monitor.journal.note("lab", **outcome)
+        self._saves.force()
+        self._save_what_is_due(urgent=True)
+        self.emit(self.monitor.journal.collect(self.monitor.state))
+
+    def emit(self, events: Sequence[Record]) -> None:
         """Saves first, so that no crash loses an event, and whoever has seen one can teach it."""
         if not events:
             return
-        for record in map(self._timed, events):
-            self.outbox.add(self.outbox.unwritten, record)
-            if self.publisher:
-                self.outbox.add(self.outbox.unsent, record)
+        for event in events:
+            self._outputs.queue(self.outbox, self._complete(event))
         self._saves.note(eventful=True)
-        self._save_what_is_due(urgent=self.source.live)
-        self._write_waiting()
+        self._save_what_is_due(urgent=self._outputs.is_live)
+        self._outputs.write_waiting(self.outbox)
 
-    def _timed(self, record: Record) -> Record:
-        return (
-            record | {"time": stamp(time.time())} if record["time"] is None and self.source.live else record
+    def _complete(self, record: Record) -> Record:
+        if record["time"] is None and self._outputs.is_live:
+            record = record | {"time": stamp(time.time())}
+        if self.settings.predict_only or self.failure:
+            record = {name: value for name, value in record.items() if name != "state"}
+        return {"event": record["event"], "machine": self.name} | record if self.name else record
+
+    def after_rows(self, heard: float) -> None:
+        """Some rows have come, by this time on the monotonic clock."""
+        if self.skips.in_a_row >= UNREADABLE:
+            self.emit(self.monitor.announce("unreadable", lasting=True, cause=self.skips.why))
+        if self.readings > self._counted:
+            self._counted = self.readings
+            self._arrivals.tick(heard)
+
+    def look_around(self, heard: float) -> None:
+        waited = heard - (self._arrivals.last or self._started)
+        may_be_silent = (
+            self._source.live and not self.failure and waited > (self.settings.silence or LEAST_GAP)
         )
-
-    def _write_waiting(self) -> None:
-        while self.outbox.unwritten and self._try_to_write(self.outbox.unwritten[0]):
-            self.outbox.take(self.outbox.unwritten, self.outbox.unwritten[0])
-
-    def _try_to_write(self, record: Record) -> bool:
-        """A live machine is still watched while the output fails, unless its reader has gone."""
-        try:
-            self.write(record)
-        except OSError as error:
-            if isinstance(error, BrokenPipeError) or not self.source.live:
-                raise
-            if not self._output_error:
-                self.tell(
-                    f"Cannot write to standard output: {error.strerror}. Events are kept until it works."
-                )
-            self._output_error = error
-            return False
-        self._output_error = None
-        return True
-
-    def _look_around(self) -> None:
-        now = time.monotonic()
-        if self.source.live and now - (self._arrivals.last or self._started) > self._patience():
-            self._emit(self.monitor.silence(time.time()))
-        if self.state and now >= self._lessons_due:
-            self._lessons_due = now + POLL_SECONDS
-            for done in answer_lessons(self.state, self.monitor, self._save):
-                self.tell(done)
-        self._write_waiting()
-        if self.publisher:
-            self.publisher.tick(self.status())
+        if may_be_silent and waited > self._patience():
+            self.emit(self.monitor.silence(time.time()))
+        if (self._source.count or 0) > self._place:  # an idle machine's bookmark must move on too
+            self._saves.note(eventful=False)
+        self._outputs.write_waiting(self.outbox)
         self._save_what_is_due(urgent=False)
 
     def _patience(self) -> float:
         known = [clock.patience for clock in (self._arrivals, self.monitor.clock) if clock.patience]
-        return self.silence or max(known, default=FIRST_PATIENCE)
+        return self.settings.silence or max(known, default=FIRST_PATIENCE)
+
+    def teach(self, lesson: Lesson, name: str) -> str:
+        save = self._save if self.is_kept else lambda _draft: None
+        done = teach_running(self.monitor, self.state, save, lesson, name)
+        self.tell(done)
+        self.soft, self.retry_at = self._soft_sensors() if lesson.action == "lab" else self.soft, 0.0
+        self.emit(self.monitor.journal.collect(self.monitor.state))
+        return done
 
     def _save_what_is_due(self, urgent: bool) -> None:
         """The state at its own pace, and the small outbox at once for a new event, or else soon."""
         now = time.monotonic()
         try:
-            if self.state and self._saves.due():
+            if self.is_kept and self._saves.due():
                 self._save()
-            elif self.state and self.outbox.changed and (urgent or now >= self._saves_resume):
+            elif self.is_kept and self.outbox.changed and (urgent or now >= self._saves_resume):
                 self._saves_resume = now + OUTBOX_SECONDS
                 self.outbox.save_queues()
         except WriteError as error:  # a full disk is no reason to stop watching
@@ -189,49 +240,53 @@ class Session:
             self.tell(str(error))
 
     def _save(self, draft: Monitor | None = None) -> None:
-        if bookmark := self.source.bookmark():
-            self.monitor.attached["bookmark"] = bookmark
-        units = self.source.reader.report.conventions.units.columns
+        attached, count = (draft or self.monitor).attached, self._source.count
+        if (count is None or count >= self._place) and (bookmark := self._source.bookmark()):
+            attached["bookmark"], self._place = bookmark, self._place and (count or 0)
+        units = self._feed.reader.report.conventions.units.columns
         if any(units.values()):
-            self.monitor.attached["units"] = {name: unit for name, unit in units.items() if unit}
+            attached["units"] = {name: unit for name, unit in units.items() if unit}
         self.outbox.save_state(draft)
 
     def _verdict(self) -> Record:
-        details = [detail._asdict() for detail in self._latest.details] or None
-        facts = self._latest._asdict() | {"score": round(self._latest.score, 3), "details": details}
+        details = [detail._asdict() for detail in self.latest.details] or None
+        facts = self.latest._asdict() | {"score": round(self.latest.score, 3), "details": details}
         return {name: value for name, value in facts.items() if name != "events" and value is not None}
 
-    def status(self) -> Record:
+    def condition(self) -> str:
         """`normal` only while every sensor is watched."""
-        status = self._verdict() | {"readings": self.monitor.journal.rows, "malformed": self.malformed}
-        events = self.monitor.journal.open
-        if self._skipped >= (UNREADABLE if self.readings else 1):
-            return status | {"state": "unreadable"}
+        events, state = self.monitor.journal.open, self.latest.state
+        if self.failure:
+            return "failed"
+        if self.skips.in_a_row >= (UNREADABLE if self.readings else 1):
+            return "unreadable"
         if "silence" in events:
-            return status | {"state": "silent"}
+            return "silent"
         if not self.readings:
-            return status | {"state": "waiting"}
-        if status["state"] != "alarm" and self.monitor.gate.unknown:
-            return status | {"state": "unknown", "sensors": list(self.monitor.gate.unknown)}
-        if status["state"] == "normal" and "missing" in events:
-            return status | {"state": "missing", "sensors": events["missing"].sensors}
-        return status
+            return "waiting"
+        if self.settings.predict_only:
+            return "predicting"
+        if state != "alarm" and self.monitor.gate.unknown:
+            return "unknown"
+        return "missing" if state == "normal" and "missing" in events else state
 
-    def _close(self) -> None:
-        """The broker hears first, so that a failed save cannot leave a healthy status behind."""
-        if self.publisher:
-            self.publisher.close(self.status())
+    def status(self) -> Record:
+        state, journal = self.condition(), self.monitor.journal
+        status = self._verdict() | {"state": state, "readings": journal.rows, "malformed": self.skips.count}
+        if state in ("unknown", "missing"):
+            status["sensors"] = list(self.monitor.gate.unknown or journal.open["missing"].sensors)
+        if state in ("failed", "unreadable"):
+            status["cause"] = self.failure or self.skips.why
+        if self.predictions and state not in ("failed", "unreadable", "silent"):
+            status["predictions"] = self.predictions
+        return {"machine": self.name} | status if self.name else status
+
+    def close(self) -> None:
         if self.outbox.dropped:
             self.tell(f"The outbox was full, and gave up {self.outbox.dropped:,} of its oldest events.")
-        if self.state and (self.monitor.journal.rows or self.monitor.journal.events):
+        if self.is_kept and (self.monitor.journal.rows or self.monitor.journal.events):
             self._save()
 
 
-@contextmanager
-def _on_signals(handler: Callable[..., None]) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in (signal.SIGTERM, signal.SIGINT)}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)
+def in_words(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

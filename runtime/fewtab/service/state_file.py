@@ -1,6 +1,7 @@
 """A monitor's state on disk: one owner at a time, and writes at a pace that flash storage can bear."""
 
 import fcntl
+import math
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -30,14 +31,31 @@ def beside(state: Path, suffix: str) -> Path:
     return state.with_name(f".{state.name}.{suffix}")
 
 
+def _busy(state: Path) -> BusyError:
+    return BusyError(
+        f"{state} is in use by another `fewtab watch`. Stop that one, or choose another --state."
+    )
+
+
+@contextmanager
+def owning_folder(folder: Path, shared: bool = False) -> Iterator[None]:
+    """A gateway owns all its states with one lock. Those who own one state each share that lock."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise _busy(folder) from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
 def owning(state: Path) -> Iterator[None]:
     """The system lets go of the lock when its process dies, so a crash leaves nothing to clean up."""
-    lock = beside(state, "lock")
-    busy = BusyError(
-        f"{state} is in use by another `fewtab watch`. Stop that one, or choose another --state."
-    )
-    with lock.open("ab") as file:
+    lock, busy = beside(state, "lock"), _busy(state)
+    with owning_folder(state.absolute().parent, shared=True), lock.open("ab") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if not os.path.samestat(lock.stat(), os.fstat(file.fileno())):  # it changed hands meanwhile
@@ -55,7 +73,10 @@ def owning(state: Path) -> Iterator[None]:
 def load_monitor(state: Path, model: Model = None) -> Monitor:
     saved = fewtab.load(state, model)
     if not isinstance(saved, Monitor):
-        raise InputError(f"{state} holds a {type(saved).__name__}. Make a state with `fewtab fit --monitor`.")
+        advice = "Make a state with `fewtab fit --monitor`."
+        if saved.kind != "Detector":
+            advice = "Give it to `watch` as --predictor, and name another file as the state."
+        raise InputError(f"{state} holds a {saved.kind}. {advice}")
     return saved
 
 
@@ -86,6 +107,9 @@ class SavePace:
 
     def note(self, eventful: bool) -> None:
         self._changed, self._eventful = True, self._eventful or eventful
+
+    def force(self) -> None:
+        self._changed, self._saved = True, -math.inf
 
     def due(self) -> bool:
         now = time.monotonic()

@@ -5,7 +5,7 @@ import select
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from fewtab.cells import Codes
@@ -13,23 +13,43 @@ from fewtab.errors import InputError
 from fewtab.reading import LineReader, Options, Row
 from fewtab.reading.decoding import file_encoding
 from fewtab.reading.files import WORKBOOKS
+from fewtab.service.settings import Settings
 from fewtab.storage import MAGIC
 
 CHUNK = 1 << 16
 NOT_LINES = (*WORKBOOKS, b"PAR1", b"\x1f\x8b", MAGIC)  # also Parquet, gzip and a saved task
 HEAD = 1 << 16  # bytes by which a file is known again; they must reach past the widest header
 
+MACHINE = ""  # the key of a row's cells under which it names its machine, where there are many
+
 NewReader = Callable[..., LineReader]
+
+
+class Feed(Protocol):
+    """Where one machine's rows come from."""
+
+    name: str
+    live: bool  # whether readings come as they happen
+    reader: LineReader
 
 
 class Source(Protocol):
     name: str
-    live: bool  # whether readings come as they happen
-    reader: LineReader
+    live: bool
     lost: list[str]  # where rows are gone for good, in words; whoever reports one removes it
+
+    @property
+    def count(self) -> int | None:
+        """The rows dealt with in all runs, where machines share a file that a restart reads again."""
+
+    def feed(self, machine: str, settings: Settings, missing: Codes, needs: Sequence[str]) -> Feed:
+        """That of a machine with these codes for no reading, which needs these columns."""
 
     def poll(self, timeout: float) -> list[Row] | None:
         """The rows that came within the timeout, or None at the end."""
+
+    def heard_until(self) -> float:
+        """The time on the monotonic clock up to which all that came has been given out."""
 
     def judged(self, row: Row) -> None:
         """This row has been dealt with."""
@@ -60,6 +80,16 @@ class Stream:
                 found = file_encoding(file)
             options = options if found == "utf_8" else {**options, "encoding": found}
         self.reader = self._new_reader(self.name, missing, **options)
+
+    @property
+    def count(self) -> int | None:
+        return None
+
+    def feed(self, machine: str, settings: Settings, missing: Codes, needs: Sequence[str]) -> Feed:
+        return self
+
+    def heard_until(self) -> float:
+        return time.monotonic()
 
     def poll(self, timeout: float) -> list[Row] | None:
         """Short waits add up to a pause, so that a busy pipe does not hold rows back for ever."""

@@ -1,11 +1,11 @@
 """Lessons for a state file. While `watch` owns it, they go through small files beside it."""
 
 import copy
-import glob
 import json
 import os
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,24 +17,48 @@ from fewtab.service.state_file import BusyError, beside, load_monitor, owning
 from fewtab.storage import replace_atomically
 
 PATIENCE_SECONDS = 120
+_REQUEST = re.compile(r"\.(.+)\.[0-9a-f]{8}\.lesson")
 
 
 class Lesson(NamedTuple):
-    action: Literal["teach", "undo", "relearn"]
+    """`values` are lab values by their targets, of a sample that was taken `at` that time."""
+
+    action: Literal["teach", "undo", "relearn", "acknowledge", "lab"]
     event: int | None = None
     fault: str | None = None
+    values: dict[str, str] | None = None
+    at: float | None = None
 
-    def apply(self, monitor: Monitor) -> str:
+    def apply(self, monitor: Monitor, state: Path) -> str:
         """Returns what was done, in words."""
         if self.action == "relearn":
             monitor.relearn()
             return "The monitor will learn afresh from the next readings."
+        if self.action == "lab":
+            return self._give_values(monitor, state)
         if self.action == "undo" or self.event is None:
             return f"What was taught about event {monitor.undo(self.event)} is undone."
+        if self.action == "acknowledge":
+            ids = {*monitor.attached.get("acknowledged", ()), monitor.journal.find(self.event).id}
+            monitor.attached["acknowledged"] = [
+                event.id for event in monitor.journal.events if event.id in ids
+            ]
+            return f"Event {self.event} is acknowledged."
         monitor.teach(self.event, self.fault)
         if self.fault is None:
             return f"Event {self.event} is now a normal way for the machine to run."
         return f"Alarms like event {self.event} will be called '{self.fault}'."
+
+    def _give_values(self, monitor: Monitor, state: Path) -> str:
+        from fewtab.service.soft.sensors import LabValue, SoftSensors, outcome_in_words
+
+        values = [LabValue(target, value, self.at) for target, value in (self.values or {}).items()]
+        outcomes = SoftSensors(monitor, state).add(values)
+        for outcome in outcomes:
+            if outcome["result"] == "refused":
+                raise InputError(outcome_in_words(outcome))
+            monitor.journal.note("lab", **outcome)
+        return " ".join(map(outcome_in_words, outcomes)) or "That changes no lab value."
 
 
 def deliver(state: Path, lesson: Lesson, model: Model = None) -> str:
@@ -45,7 +69,8 @@ def deliver(state: Path, lesson: Lesson, model: Model = None) -> str:
         while time.monotonic() < deadline:
             with suppress(BusyError), owning(state):
                 if not reply.exists():
-                    return _apply_alone(state, lesson, model, request)
+                    request.unlink(missing_ok=True)
+                    return teach_at_rest(state, model, lesson, request.name)
             if reply.exists():
                 return _read_reply(reply)
             if not sent:
@@ -57,14 +82,32 @@ def deliver(state: Path, lesson: Lesson, model: Model = None) -> str:
         reply.unlink(missing_ok=True)
 
 
-def _apply_alone(state: Path, lesson: Lesson, model: Model, request: Path) -> str:
+def teach_at_rest(state: Path, model: Model, lesson: Lesson, name: str) -> str:
     monitor = load_monitor(state, model)
-    if already := _already_done(request, monitor):
+    if already := _already_done(name, monitor):
         return already
-    request.unlink(missing_ok=True)
-    done = lesson.apply(monitor)
+    done = lesson.apply(monitor, state)
     monitor.save(state)
     return done
+
+
+def teach_running(
+    monitor: Monitor, state: Path, save: Callable[[Monitor], object], lesson: Lesson, name: str
+) -> str:
+    """Apply a lesson only once a copy has been saved with it. `name` tells it from all other lessons."""
+    if already := _already_done(name, monitor):
+        return already
+    draft = copy.deepcopy(monitor)
+    draft.attached["lesson"] = [name, lesson.apply(draft, state)]
+    save(draft)
+    monitor.attached["lesson"] = draft.attached["lesson"]
+    return lesson.apply(monitor, state)
+
+
+def _already_done(name: str, monitor: Monitor) -> str | None:
+    """A `watch` may have saved the lesson, and been killed before it could answer."""
+    last, done = monitor.attached.get("lesson") or (None, None)
+    return done if last == name else None
 
 
 def _read_reply(reply: Path) -> str:
@@ -80,41 +123,21 @@ def _write(path: Path, content: object) -> bool:
     return True
 
 
-def answer_lessons(state: Path, monitor: Monitor, save: Callable[[Monitor], None]) -> list[str]:
-    """Apply the lessons that wait beside the state, each only once a copy has been saved with it."""
-    pattern, done = beside(state, ""), []
-    for request in sorted(pattern.parent.glob(f"{glob.escape(pattern.name)}????????.lesson")):
-        with suppress(OSError):  # its teacher gave up just now, or cannot be answered
-            try:
-                answer = {"done": _apply_once(request, monitor, save)}
-                done.append(answer["done"])
-            except (FewtabError, ValueError, TypeError) as error:
-                answer = {"error": f"{error} Nothing was taught."}
-            try:
-                _write(request.with_suffix(".reply"), answer)
-            finally:
-                request.unlink()
-    return done
+def waiting_lessons(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each request in the folder, after the name of the state that it is for."""
+    with suppress(OSError):
+        for name in sorted(name for name in os.listdir(folder) if name.endswith(".lesson")):  # noqa: PTH208
+            if found := _REQUEST.fullmatch(name):
+                yield found[1], folder / name
 
 
-def _apply_once(request: Path, monitor: Monitor, save: Callable[[Monitor], None]) -> str:
-    if done := _already_done(request, monitor):
-        return done
-    lesson, draft, before = (
-        Lesson(**json.loads(request.read_text())),
-        copy.deepcopy(monitor),
-        dict(monitor.attached),
-    )
-    monitor.attached["lesson"] = [request.name, lesson.apply(draft)]
-    try:
-        save(draft)
-    except FewtabError:
-        monitor.attached["lesson"] = before.get("lesson")
-        raise
-    return lesson.apply(monitor)
-
-
-def _already_done(request: Path, monitor: Monitor) -> str | None:
-    """A `watch` may have saved the lesson, and been killed before it could answer."""
-    name, done = monitor.attached.get("lesson") or (None, None)
-    return done if name == request.name else None
+def answer_lesson(request: Path, teach: Callable[[Lesson, str], str]) -> None:
+    with suppress(OSError):  # its teacher gave up just now, or cannot be answered
+        try:
+            answer = {"done": teach(Lesson(**json.loads(request.read_text())), request.name)}
+        except (FewtabError, ValueError, TypeError) as error:
+            answer = {"error": f"{error} Nothing was taught."}
+        try:
+            _write(request.with_suffix(".reply"), answer)
+        finally:
+            request.unlink()

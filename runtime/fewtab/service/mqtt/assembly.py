@@ -13,6 +13,7 @@ from fewtab.reading import LineReader
 from fewtab.reading.attendance import Attendance
 from fewtab.reading.packing import pack
 from fewtab.reading.series import Series, series_names
+from fewtab.service.mqtt.cell_types import Typing
 from fewtab.service.mqtt.payloads import Part, Payloads
 
 
@@ -28,7 +29,7 @@ class Assembler:
     def __init__(
         self, reader: LineReader, shared: int, max_age: float, change_age: float = float("inf")
     ) -> None:
-        self._reader, self._payloads = reader, Payloads(reader, shared)
+        self._reader, self._payloads, self._typing = reader, Payloads(reader, shared), Typing(reader)
         self._ages = max_age, change_age
         self._held: dict[Series, tuple[Any, float]] = {}  # with the time until which it holds
         self._names: dict[Series, str] = {}
@@ -51,7 +52,7 @@ class Assembler:
             known = self._names if len(self._names) < MAX_COLUMNS else self._held
             self._names = series_names({**known, **part.texts}, self._reader.options.get("needs", ()))
         texts = {self._names[series]: text for series, text in part.texts.items()}
-        cells = dict(zip(texts, self._reader.typed(texts).values(), strict=False))
+        cells = self._typing.cells(texts)
         until = now + self._ages[part.is_change]
         self._held |= {series: (cells[self._names[series]], until) for series in part.texts}
 

@@ -15,6 +15,7 @@ SESSION_SECONDS = 3600  # for which the broker keeps readings for a monitor that
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEPALIVE = 30  # seconds; the broker sends the last will after one and a half times this
 ANSWER_SECONDS = 10
+MOST_UNANSWERED = 65_535  # messages that the broker may send ahead, so that its own short queue stays empty
 
 
 def is_broker(text: str | None) -> bool:
@@ -100,6 +101,7 @@ class Broker:
         if version == 5:
             options = {"clean_start": not lasting, "properties": Properties(PacketTypes.CONNECT)}  # type: ignore[no-untyped-call]
             options["properties"].SessionExpiryInterval = SESSION_SECONDS * lasting
+            options["properties"].ReceiveMaximum = MOST_UNANSWERED
         clean = None if version == 5 else not lasting
         client = self.client = Client(
             CallbackAPIVersion.VERSION2, self._id or "", clean, protocol=MQTTProtocolVersion(version)

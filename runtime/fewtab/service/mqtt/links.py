@@ -8,11 +8,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fewtab.reading import LineReader
-from fewtab.service.delivery import Outbox
+from fewtab.reading import Options
 from fewtab.service.mqtt.broker import PUBLISH_LOGIN, SOURCE_LOGIN, Address, Broker, Login, is_broker
 from fewtab.service.mqtt.publisher import Publisher, own_topics
-from fewtab.service.mqtt.subscription import Pace, Subscription
+from fewtab.service.mqtt.subscription import Subscription
 
 
 @dataclass
@@ -24,7 +23,8 @@ class Links:
     usual_topic: str
     tell: Callable[[str], None]
     topic: Sequence[str] = ()
-    max_age: float | None = None
+    lab_topic: str | None = None
+    home_assistant: bool = False
     publish: str = ""
     heartbeat: float = 30.0
     ca_file: Path | None = None
@@ -61,6 +61,7 @@ class Links:
             self.state.resolve(),
             self.source,
             *self.topic,
+            *filter(None, [self.lab_topic]),
         )
         digest = hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
         return (self.client_id or f"fewtab{digest[:16]}") + "p" * is_second
@@ -69,14 +70,16 @@ class Links:
         named = Address.parse(self.publish)[1] if is_broker(self.publish) else self.publish
         return named.rstrip("/") or self.usual_topic
 
-    def subscription(self, every: float | None, reader: LineReader) -> Subscription:
+    def subscription(self, options: Options, by: str | None) -> Subscription:
         topics = [topic for topic in (Address.parse(self.source)[1], *self.topic) if topic]
-        own, pace = own_topics(self._own_topic()), Pace.of(topics, every, self.max_age)
-        return Subscription(self._broker(self.source), topics, own, pace, reader)
+        is_own = own_topics(self._own_topic()).fullmatch
+        return Subscription(self._broker(self.source), topics, is_own, options, by, self.lab_topic)
 
-    def publisher(self, outbox: Outbox) -> Publisher | None:
+    def publisher(self, title: str) -> Publisher | None:
+        """`title` names a run's only machine."""
         url = next(filter(is_broker, (self.publish, self.source)), None)
-        return Publisher(self._broker(url), self._own_topic(), self.heartbeat, outbox) if url else None
+        discovery = title if self.home_assistant else None
+        return Publisher(self._broker(url), self._own_topic(), self.heartbeat, discovery) if url else None
 
     def connect(self, stack: ExitStack) -> None:
         for broker in self._brokers.values():

@@ -1,90 +1,126 @@
 """Events and a retained status on MQTT, so that a dead monitor does not look like a healthy machine."""
 
 import json
+import re
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fewtab.errors import InputError
 from fewtab.monitor.clock import stamp
 from fewtab.monitor.events import Record
 from fewtab.service.delivery import Outbox
+from fewtab.service.folder import escaped
 from fewtab.service.mqtt.broker import Broker
+from fewtab.service.mqtt.discovery import announcements
 
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessageInfo
 
 FAREWELL_SECONDS, RETRY_SECONDS = 3, 30
+MOST_IN_FLIGHT = 10_000  # events; a connection has 65,535 message ids
 
 
-def own_topics(topic: str) -> list[str]:
-    return [f"{topic}/{name}" for name in ("events", "status", "readings")]
+def own_topics(topic: str) -> re.Pattern[str]:
+    """Those of one machine, or of a gateway and its machines."""
+    return re.compile(rf"{re.escape(topic)}(/[^/]+)?/(events|status|readings|predictions)")
+
+
+class Reporting(Protocol):
+    """A machine or a gateway. One without a name publishes under the topic itself."""
+
+    name: str
+    outbox: Outbox
+
+    def condition(self) -> str:
+        """The state in its status."""
+
+    def status(self) -> Record: ...
 
 
 class Publisher:
-    """Make it before the broker connects. An event leaves the outbox with the broker's PUBACK."""
+    """Make it before the broker connects. An event leaves the outbox with the broker's PUBACK.
 
-    def __init__(self, broker: Broker, topic: str, heartbeat: float, outbox: Outbox) -> None:
+    With `discovery`, Home Assistant is told of each machine. That is the name for one that has none.
+    """
+
+    def __init__(self, broker: Broker, topic: str, heartbeat: float, discovery: str | None = None) -> None:
         if not topic or {"+", "#"} & set(topic):
             raise InputError(f"Cannot publish to '{topic}'. Give --publish a topic without + or #.")
-        self._broker, self._heartbeat, self._outbox = broker, heartbeat, outbox
-        self.events, self.status, self.readings = own_topics(topic)
-        self._in_flight: dict[int, Record] = {}  # by message id; the client itself resends these
+        self._broker, self._topic, self._heartbeat, self._discovery = broker, topic, heartbeat, discovery
+        self._in_flight: dict[int, tuple[Reporting, Record]] = {}  # by message id; the client resends these
+        self._sent: set[int] = set()  # the ids of those records
         self._answers: deque[tuple[int, Any]] = deque()  # from the network's thread
-        self._due, self._said, self._retry_at = 0.0, "", 0.0
+        self._said: dict[str, tuple[str, float]] = {}  # each machine's last state, and when the next is due
+        self._announced: dict[str, list[str]] = {}  # each machine's targets, as Home Assistant has them
+        self._retry_at = 0.0
         broker.prepare.append(self._prepare)
-        broker.when_connected.append(self._beat_soon)
+        broker.when_connected.append(self._say_all_again)
 
     def _prepare(self, client: Any) -> None:
-        client.will_set(self.status, json.dumps({"state": "offline"}), qos=1, retain=True)
+        client.will_set(self.topic("", "status"), json.dumps({"state": "offline"}), qos=1, retain=True)
         client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append(
             (mid, reason)
         )
 
-    def _beat_soon(self, _session_kept: bool) -> None:
-        self._due = 0.0
+    def _say_all_again(self, _session_kept: bool) -> None:
+        self._said, self._announced = {}, {}
 
-    def send_reading(self, record: Record) -> None:
-        self._broker.client.publish(self.readings, json.dumps(record))
+    def topic(self, machine: str, kind: str) -> str:
+        return f"{self._topic}/{escaped(machine)}/{kind}" if machine else f"{self._topic}/{kind}"
 
-    def tick(self, status: Record) -> None:
+    def send(self, machine: str, record: Record) -> None:
+        """A reading's verdict or prediction, which is not kept while the broker is away."""
+        self._broker.client.publish(self.topic(machine, f"{record['event']}s"), json.dumps(record))
+
+    def tick(self, machine: Reporting) -> None:
         """Take the broker's answers, hand over what waits, and the status if it is due or changed."""
         self._take_answers()
         if not self._broker.client.is_connected():
             return
-        if time.monotonic() >= self._retry_at and len(self._in_flight) < len(self._outbox.unsent):
-            sent = set(map(id, self._in_flight.values()))
-            for event in [event for event in self._outbox.unsent if id(event) not in sent]:
-                self._in_flight[self._broker.client.publish(self.events, json.dumps(event), qos=1).mid] = (
-                    event
+        now = time.monotonic()
+        for event in machine.outbox.unsent if now >= self._retry_at else ():
+            if id(event) not in self._sent and len(self._in_flight) < MOST_IN_FLIGHT:
+                sent = self._broker.client.publish(
+                    self.topic(machine.name, "events"), json.dumps(event), qos=1
                 )
-        if time.monotonic() >= self._due or status["state"] != self._said:
-            self._beat(status)
+                self._in_flight[sent.mid] = machine, event
+                self._sent.add(id(event))
+        said, due = self._said.get(machine.name, ("", 0.0))
+        if now >= due or machine.condition() != said:
+            self._beat(machine.name, machine.status())
 
     def _take_answers(self) -> None:
         while self._answers:
             mid, reason = self._answers.popleft()
-            event = self._in_flight.pop(mid, None)
+            machine, event = self._in_flight.pop(mid, (None, None))
+            self._sent.discard(id(event))
             if reason.is_failure and time.monotonic() >= self._retry_at:
-                self._retry_at, topic = (
-                    time.monotonic() + RETRY_SECONDS,
-                    self.events if event else self.status,
-                )
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+                where = f"on '{self.topic(machine.name, 'events')}'" if machine else "that hold a status"
                 self._broker.tell(
-                    f"{self._broker.address} refuses messages on '{topic}': {reason}. Events are kept."
+                    f"{self._broker.address} refuses messages {where}: {reason}. Events are kept."
                 )
-            elif event and not reason.is_failure:
-                self._outbox.take(self._outbox.unsent, event)
+            elif machine and event and not reason.is_failure:
+                machine.outbox.take(machine.outbox.unsent, event)
 
-    def _beat(self, status: Record) -> "MQTTMessageInfo":
-        self._due, self._said = time.monotonic() + self._heartbeat, status["state"]
+    def _beat(self, machine: str, status: Record) -> "MQTTMessageInfo":
+        self._said[machine] = status["state"], time.monotonic() + self._heartbeat
+        topic, targets = self.topic(machine, "status"), list(status.get("predictions", ()))
+        if self._discovery and "score" in status and self._announced.get(machine) != targets:
+            self._announced[machine] = targets
+            for entity in announcements(machine or self._discovery, topic, self.topic("", "status"), status):
+                self._broker.client.publish(*entity, qos=1, retain=True)
         beat = status | {"time": stamp(time.time()), "heartbeat": self._heartbeat}
-        return self._broker.client.publish(self.status, json.dumps(beat), qos=1, retain=True)
+        return self._broker.client.publish(topic, json.dumps(beat), qos=1, retain=True)
 
-    def close(self, status: Record) -> None:
-        """Say that the monitor stopped. The broker answers in order, so the events' answers come first."""
-        self.tick(status)
+    def close(self, machines: Sequence[Reporting]) -> None:
+        """Say that the monitors stopped. The broker answers in order, so the events' answers come first."""
+        for machine in machines:
+            self.tick(machine)
+        farewells = [self._beat(each.name, each.status() | {"state": "stopped"}) for each in machines]
         with suppress(RuntimeError):  # there is no connection
-            self._beat(status | {"state": "stopped"}).wait_for_publish(FAREWELL_SECONDS)
+            farewells[-1].wait_for_publish(FAREWELL_SECONDS + len(machines) / 500)
         self._take_answers()

@@ -1,161 +1,147 @@
-"""Readings from MQTT topics."""
+"""Readings from MQTT topics, each passed to its machine's channel."""
 
-import math
+import heapq
 import queue
-import re
 import time
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from fewtab.cells import Codes
 from fewtab.errors import InputError
-from fewtab.monitor.intake import clock_column
-from fewtab.reading import LineReader, Row
-from fewtab.reading.series import Series
-from fewtab.schema import as_frame
-from fewtab.service.mqtt.assembly import Assembler, shared_levels
+from fewtab.reading import LineReader, Options, Row, needing
 from fewtab.service.mqtt.broker import Broker
-from fewtab.service.mqtt.payloads import Part
+from fewtab.service.mqtt.channel import Channel, Message, Pace
+from fewtab.service.mqtt.routing import PLACEHOLDER, Topics, by_value
+from fewtab.service.settings import Settings
+from fewtab.service.streams import MACHINE, Feed
 
-TIME = "time"
-INBOX = 20_000  # messages that may wait while the monitor is busy
+INBOX, INBOX_BYTES = 200_000, 200_000_000  # the messages that may wait while the monitors are busy
+BATCH = 100  # messages in one poll
 BACKLOG_SECONDS = 1.0  # after a connection, in which messages may be those that the broker kept
-USUAL_PACE, HELD_TICKS, HELD_SECONDS = 1.0, 10, 60.0
-GATHER_SECONDS = 1.0  # for which the next part of a row is awaited
-_FILTER = re.compile(r"((\+|[^+#/]*)/)*(\+|#|[^+#/]*)")
-
-
-class Pace(NamedTuple):
-    """Seconds between rows (None for a row at each message), and for which a value or a change is held."""
-
-    every: float | None
-    max_age: float
-    change_age: float
-
-    @classmethod
-    def of(cls, topics: Sequence[str], every: float | None, max_age: float | None) -> "Pace":
-        several = len(topics) > 1 or bool({"+", "#"} & set("".join(topics)))
-        every = every or (USUAL_PACE if several else None)
-        return cls(every, max_age or (HELD_TICKS * every if every else HELD_SECONDS), max_age or math.inf)
 
 
 class Subscription:
-    """Make it before the broker connects. Messages on the topics in `own` are passed over."""
+    """Make it before the broker connects. Messages on a topic that `is_own` are passed over.
+
+    `admit` is called for a machine that has no feed yet. Messages on the `lab` topic gather in `labs`.
+    """
 
     live = True
+    count: int | None = None
+    admit: Callable[[str], object]
 
     def __init__(
         self,
         broker: Broker,
         topics: Sequence[str],
-        own: Collection[str],
-        pace: Pace,
-        reader: LineReader,
+        is_own: Callable[[str], object],
+        options: Options,
+        by: str | None = None,
+        lab: str | None = None,
     ) -> None:
-        if not topics or not all(map(_FILTER.fullmatch, topics)):
-            raise InputError("Name the topics to read, like mqtt://host/plant/pump or mqtt://host/plant/+.")
-        self.name, self.reader = ", ".join(topics), reader
-        self._assembler = Assembler(self.reader, shared_levels(topics), pace.max_age, pace.change_age)
-        self._own, self._every = own, pace.every
-        self._inbox: queue.Queue[Any] = queue.Queue(INBOX)
-        self._count = self._dropped = self._reported = 0
-        self._due: float | None = None  # when the row that has been begun is complete
-        self._phase = 0.0
-        self._begun: set[str] = set()  # the topics in that row
-        self._gathered: set[Series] = set()  # or its series, where there is no pace
-        self._refused: list[Row] = []  # and the messages among them that could not be read
-        self._backlog_until = 0.0
+        is_named = not by and any(PLACEHOLDER in topic for topic in topics)
+        self._topics, self._is_many = Topics(topics, is_named), is_named or bool(by)
+        self._lab = Topics([lab], self._is_many) if lab else None
+        self._filters = self._topics.filters + (self._lab.filters if self._lab else [])
+        self.name, self._broker, self._is_own = ", ".join(topics), broker, is_own
+        self._options, self._by = options, by
+        self._channels: dict[str, Channel] = {}
+        self._due: list[tuple[float, str]] = []  # a heap, of the channels that have begun a row
+        self._inbox: queue.SimpleQueue[Message | InputError] = queue.SimpleQueue()
+        self._bytes_in = self._bytes_out = self.dropped = self._reported = 0
+        self._backlog_until, self._heard = 0.0, time.monotonic()
         self.lost: list[str] = []
-        self._broker, self._topics = broker, topics
+        self.labs: list[tuple[str, Message]] = []  # with their machines; whoever takes one removes it
         broker.prepare.append(self._listen)
         broker.when_connected.append(self._subscribe)
+
+    def feed(self, machine: str, settings: Settings, missing: Codes, needs: Sequence[str]) -> Feed:
+        topics = self._topics.given
+        reader = LineReader("MQTT", missing, **needing(self._options, needs))
+        channel = Channel(topics, Pace.of(topics, settings.every, settings.max_age), reader, self._by)
+        self._channels[machine] = channel
+        return channel
 
     def _listen(self, client: Any) -> None:
         client.on_message, client.on_subscribe = self._on_message, self._on_subscribe
 
     def _subscribe(self, session_kept: bool) -> None:
         self._backlog_until = time.monotonic() + BACKLOG_SECONDS * session_kept
-        self._broker.client.subscribe([(topic, 1) for topic in self._topics])
+        self._broker.client.subscribe([(topic, 1) for topic in self._filters])
 
     def _on_subscribe(self, _client: Any, _data: Any, _mid: int, reasons: Any, _properties: Any) -> None:
-        for topic, reason in zip(self._topics, reasons, strict=False):
+        for topic, reason in zip(self._filters, reasons, strict=False):
             if reason.is_failure:
                 self._inbox.put(
                     InputError(f"{self._broker.address} refuses the subscription to '{topic}': {reason}.")
                 )
 
     def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
-        if message.topic not in self._own and message.payload:
-            try:
-                self._inbox.put_nowait(message)
-            except queue.Full:
-                self._dropped += 1
+        topic, payload, moment = message.topic, message.payload, message.timestamp
+        if not payload or self._is_own(topic):
+            return
+        if self._inbox.qsize() >= INBOX or self._bytes_in - self._bytes_out > INBOX_BYTES:
+            self.dropped += 1
+            return
+        self._bytes_in += len(payload)
+        self._inbox.put(Message(topic, payload, message.retain, moment, moment < self._backlog_until))
+
+    def heard_until(self) -> float:
+        return self._heard
 
     def poll(self, timeout: float) -> list[Row]:
-        now, rows, message = time.monotonic(), [], None
-        if dropped := self._dropped - self._reported:
+        if dropped := self.dropped - self._reported:
             self._reported += dropped
             self.lost.append(f"{dropped} messages came faster than they could be read.")
-        with suppress(queue.Empty):
-            message = self._inbox.get(
-                timeout=timeout if self._due is None else min(max(self._due - now, 0), timeout)
-            )
-        if isinstance(message, InputError):
-            raise message
-        moment = message.timestamp if message else time.monotonic()
-        is_next = (
-            message and moment < self._backlog_until and message.topic in self._begun and not message.retain
-        )
-        if self._due is not None and (moment >= self._due or is_next):
-            rows = self._finish(min(self._due, moment))
-        return rows + self._take(message) if message else rows
-
-    def _finish(self, moment: float) -> list[Row]:
-        rows, self._due, self._refused = [*self._refused, self._row(moment)], None, []
-        self._begun.clear()
-        self._gathered.clear()
+        wait, rows = min(self._due[0][0] - time.monotonic(), timeout) if self._due else timeout, list[Row]()
+        for _ in range(BATCH):
+            try:
+                message, wait = self._inbox.get(wait > 0, max(wait, 0)), 0
+            except queue.Empty:
+                return rows + self._rows_due(time.monotonic())
+            if isinstance(message, InputError):
+                raise message
+            self._bytes_out += len(message.payload)
+            rows += self._rows_due(message.moment)
+            try:
+                rows += self._take(message)
+            except InputError as error:
+                rows.append(Row(0, {}, str(error)))
         return rows
 
-    def _take(self, message: Any) -> list[Row]:
-        """A retained message is old news: it is held, and starts no row."""
-        try:
-            parts = self._assembler.read(message.topic, message.payload)
-        except InputError as error:
-            if self._due is None or len(self._refused) >= INBOX:
-                return [Row(0, {}, str(error))]
-            self._refused.append(Row(0, {}, str(error)))
-            return []
-        if self._every is None and not message.retain:
-            return [row for part in parts for row in self._gather(part, message.timestamp)]
-        for part in parts:
-            self._assembler.hold(part, message.timestamp)
-        if message.retain or self._every is None:
-            return []
-        self._begun.add(message.topic)
-        if self._due is None:
-            # Half a period after the very first message, so that ticks fall between a device's bursts.
-            self._phase = self._phase or message.timestamp + self._every / 2
-            self._due = message.timestamp + (self._phase - message.timestamp) % self._every
-        return []
-
-    def _gather(self, part: Part, moment: float) -> list[Row]:
-        """Without a pace, a message is a row. Parts of one are gathered until a tag recurs, or a pause."""
-        rows = [] if self._gathered.isdisjoint(part.series) else self._finish(moment)
-        self._assembler.hold(part, moment)
-        if part.is_whole:
-            return rows + self._finish(moment)
-        self._gathered |= part.series
-        self._due = moment + GATHER_SECONDS
+    def _rows_due(self, moment: float) -> list[Row]:
+        self._heard, rows = moment, []
+        while self._due and self._due[0][0] <= moment:
+            due, machine = heapq.heappop(self._due)
+            if self._channels[machine].due == due:
+                rows += self._named(machine, self._channels[machine].finish(due))
         return rows
 
-    def _row(self, moment: float) -> Row:
-        self._count += 1
-        cells, received = self._assembler.row(moment), time.time() - (time.monotonic() - moment)
-        own_time = {TIME: datetime.fromtimestamp(received, UTC).replace(tzinfo=None)}
-        if self._every is None and clock_column(as_frame([cells]), None) is not None:
-            return Row(self._count, cells)
-        return Row(self._count, own_time | cells | own_time)  # first, so that it is taken as the time
+    def _take(self, message: Message) -> list[Row]:
+        if self._lab and (machine := self._lab.machine(message.topic)) is not None:
+            self.labs.append((machine, message))
+            return []
+        if self._by:
+            shares = by_value(self._by, message.topic, message.payload).items()
+            return [
+                row for name, share in shares for row in self._pass(name, message._replace(payload=share))
+            ]
+        machine = self._topics.machine(message.topic) if self._is_many else ""
+        return [] if machine is None else self._pass(machine, message)
+
+    def _pass(self, machine: str, message: Message) -> list[Row]:
+        if machine not in self._channels:
+            self.admit(machine)
+        channel = self._channels[machine]
+        due, rows = channel.due, channel.take(message)
+        if channel.due is not None and channel.due != due:
+            heapq.heappush(self._due, (channel.due, machine))
+        return self._named(machine, rows)
+
+    def _named(self, machine: str, rows: list[Row]) -> list[Row]:
+        for row in rows if machine else ():
+            row.cells[MACHINE] = machine
+        return rows
 
     def judged(self, row: Row) -> None:
         """The broker keeps the place."""

@@ -1,0 +1,1 @@
+"""What `--http` serves: a page that shows the machines, and their metrics."""

@@ -1,0 +1,171 @@
+"""A machine's predictors, and the lab values that they have been given while it ran."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fewtab.errors import InputError
+from fewtab.monitor.clock import stamp
+from fewtab.monitor.events import Record
+from fewtab.monitor.monitor import Monitor
+from fewtab.names import Names
+from fewtab.reading import read_numbers
+from fewtab.service.settings import COVERAGE, FIRST_PATIENCE
+from fewtab.service.soft.past import Past
+from fewtab.service.soft.predictor import Cells, Predictor
+from fewtab.service.state_file import beside
+
+MOST_SAMPLES = 10_000  # past this, the oldest give way
+
+Sample = dict[str, Any]  # target, time and value, and once it is paired its reading's cells and the delay
+
+
+class LabValue(NamedTuple):
+    """Without a time, its sample was taken just now. An empty value takes back the one of that time."""
+
+    target: str
+    value: str
+    time: float | None
+
+
+class SoftSensors:
+    """The predictors' paths and the lab values are attached to the monitor, and saved with its state.
+
+    A lab value waits until the readings have reached its time. Each outcome is a record with a `result`.
+    """
+
+    def __init__(self, monitor: Monitor, state: Path) -> None:
+        self._monitor, self._past = monitor, Past(beside(state, "past"))
+        self.predictors = [Predictor(Path(path)) for path in monitor.attached.get("predictors", ())]
+        self._of = {target: predictor for predictor in self.predictors for target in predictor.targets}
+        if not self.predictors:
+            raise InputError(f"{state} has no predictor to take a lab value. Run `watch` with --predictor.")
+        if len(self._of) < sum(len(predictor.targets) for predictor in self.predictors):
+            raise InputError("Two predictors have the same target. Give --predictor only one of them.")
+        self.targets = list(self._of)
+        self.columns = [column for predictor in self.predictors for column in predictor.columns]
+        for sample in self._samples:  # a predictor that was fitted again may need other readings
+            predictor = self._of.get(sample["target"])
+            needs = predictor and (predictor.delay, predictor.names)
+            if needs and "cells" in sample and needs != (sample["delay"], tuple(sample["cells"])):
+                del sample["cells"]
+        self._keep(self._samples)
+
+    @property
+    def _samples(self) -> list[Sample]:
+        samples: list[Sample] = self._monitor.attached.get("lab", [])
+        return samples
+
+    def predict(self, cells: Cells, time: float | None, coverage: float) -> list[Record]:
+        inputs = [predictor.inputs(cells) for predictor in self.predictors]
+        if time is not None:
+            self._past.add(time, {name: cell for each in inputs for name, cell in each.items()})
+        return [
+            record
+            for predictor, own in zip(self.predictors, inputs, strict=True)
+            if any(cell is not None for cell in own.values())
+            for record in predictor.predict(own, time, coverage)
+        ]
+
+    def add(self, values: Iterable[LabValue]) -> list[Record]:
+        """A value replaces any other of its target and time."""
+        samples, outcomes = {(each["target"], each["time"]): each for each in self._samples}, list[Record]()
+        for value in values:
+            try:
+                sample = self._sample(value)
+            except InputError as error:
+                outcomes.append(_outcome(value._asdict(), "refused", reason=str(error)))
+                continue
+            key = sample["target"], sample["time"]
+            if sample["value"] is None:
+                outcomes += [_outcome(samples.pop(key), "withdrawn")] if key in samples else []
+            elif samples.get(key, {}).get("value") != sample["value"]:
+                samples[key] = samples.get(key, {}) | sample  # a correction keeps its reading
+                outcomes.append(_outcome(sample, "corrected" if "cells" in samples[key] else "waiting"))
+        self._keep(list(samples.values()))
+        settled = self.settle()
+        done = {(each["target"], each["sampled"]) for each in settled}
+        return [each for each in outcomes if (each["target"], each["sampled"]) not in done] + settled
+
+    def settle(self) -> list[Record]:
+        """Pair the values whose time the readings have now reached."""
+        latest = self._past.latest
+        if latest is None or not self._waiting or latest < self._waiting[0]["time"]:
+            return []
+        due = [sample for sample in self._waiting if sample["time"] <= latest]
+        moments = [sample["time"] - self._of[sample["target"]].delay for sample in due]
+        outcomes = list(map(self._pair, due, moments, self._past.readings(moments)))
+        self._keep(
+            [sample for sample in self._samples if "cells" in sample or not self._is_due(sample, latest)]
+        )
+        return outcomes
+
+    def _is_due(self, sample: Sample, latest: float) -> bool:
+        return sample["target"] in self._of and bool(sample["time"] <= latest)
+
+    def _pair(self, sample: Sample, moment: float, reading: tuple[float, Cells] | None) -> Record:
+        predictor = self._of[sample["target"]]
+        time, cells = reading or (-math.inf, {})
+        inputs = {name: cells.get(name) for name in predictor.names}
+        if moment - time > self._patience or all(cell is None for cell in inputs.values()):
+            return _outcome(sample, "refused", reason="No reading is kept from the time that it goes with.")
+        if self._is_known(sample | {"cells": inputs}):
+            return _outcome(sample, "known")
+        predicted = predictor.predict(inputs, time, COVERAGE)[predictor.targets.index(sample["target"])]
+        sample |= {"cells": inputs, "delay": predictor.delay}
+        return _outcome(sample, "taken", reading=stamp(time), predicted=predicted["value"])
+
+    def _is_known(self, sample: Sample) -> bool:
+        """Whether the predictor has been fitted again, on a table that has this value."""
+        return self._of[sample["target"]].was_fitted_on(sample["cells"], sample["target"], sample["value"])
+
+    def _keep(self, samples: list[Sample]) -> None:
+        samples = sorted(samples, key=lambda sample: sample["time"])[-MOST_SAMPLES:]
+        for predictor in self.predictors:
+            rows: dict[float, tuple[Cells, dict[str, Any]]] = {}
+            for each in samples:
+                if "cells" in each and each["target"] in predictor.targets and not self._is_known(each):
+                    rows.setdefault(each["time"], (each["cells"], {}))[1][each["target"]] = each["value"]
+            predictor.learn(list(rows.values()))
+        self._monitor.attached["lab"] = samples
+        self._waiting = [each for each in samples if "cells" not in each and each["target"] in self._of]
+
+    def _sample(self, value: LabValue) -> Sample:
+        target = self.targets[
+            Names(self.targets, "The predictor").position(value.target, "the lab value names")
+        ]
+        time, text = value.time, value.value.strip()
+        if time is None:
+            if self._past.latest is None or self._past.idle_seconds() > self._patience:
+                raise InputError("No reading has come lately. Say when the sample was taken.")
+            time = self._past.latest
+        if not (text and self._of[target].has_numbers):
+            return {"target": target, "time": time, "value": text or None}
+        (number,), _ = read_numbers([text], name=target)
+        if not math.isfinite(number):
+            raise InputError(f"'{text[:60]}' is not a number.")
+        self._of[target].check(target, float(number))
+        return {"target": target, "time": time, "value": float(number)}
+
+    @property
+    def _patience(self) -> float:
+        return self._monitor.clock.patience or FIRST_PATIENCE
+
+
+def _outcome(sample: Sample, result: str, **facts: Any) -> Record:
+    known = {"target": sample["target"], "value": sample["value"], "sampled": stamp(sample["time"])}
+    return known | {"result": result} | facts
+
+
+def outcome_in_words(outcome: Record) -> str:
+    results = {
+        "taken": f"is taken, with the reading of {outcome.get('reading')}.",
+        "waiting": "is kept until the readings have reached that time.",
+        "corrected": "replaces the earlier value.",
+        "withdrawn": "is taken back.",
+        "known": "is among the rows that the predictor was fitted on.",
+        "refused": f"is refused. {outcome.get('reason')}",
+    }
+    when = f" at {outcome['sampled']}" if outcome["sampled"] is not None else ""
+    return f"The lab value {outcome['target']}={outcome['value']}{when} {results[outcome['result']]}"
