@@ -17,9 +17,9 @@ STATES = (
     *("learning", "waiting", "off", "predicting", "normal"),
 )
 TROUBLES = ("alarm", "failed", "drift", "unfamiliar", "silence", "unreadable", "missing")
-SPANS, LATELY = 32, 4  # the parts of a machine's life, and how many of the last show where it is going
+SPANS = 32  # the parts of a machine's life. The last is compared with the latter half of the others.
 LEAST_POINTS = 4  # of the monitor's trend in each part
-NOTABLE, FACTOR = 1.5, 1.25  # a trend moves by this many spreads, and by this factor
+NOTABLE, FACTOR = 1.0, 1.2  # a trend moves by this many spreads, and by this factor
 
 
 def trouble(monitor: Monitor) -> Event | None:
@@ -56,8 +56,7 @@ def trend(monitor: Monitor) -> Record:
         np.linspace(0, len(rows), min(SPANS, len(rows) // LEAST_POINTS), endpoint=False).astype(int)
     )
     course = np.abs(np.add.reduceat(off, starts)).max(1) / np.diff(starts, append=len(rows))
-    first = max(len(starts) - 1 - LATELY, 0)
-    before, now, event = course[first], course[-1], trouble(monitor)
+    before, now, event = np.median(course[(len(course) - 1) // 2 : -1]), course[-1], trouble(monitor)
     is_new = event is not None and event.score is not None and event.row >= rows[starts[-1]]
     direction = "steady"
     if is_new or now > max(before + NOTABLE, before * FACTOR):
