@@ -138,9 +138,10 @@ def run_steadily(gateway: Gateway, plant: Plant, seconds: int) -> None:
     behind = plant.sent - (gateway.readings() - before)
     judged, used = gateway.wait_for(before + plant.sent) - before, gateway.processor_seconds() - used
     click.echo(
-        f"Sent {plant.sent:,} readings in {took:.0f} s. Lost {plant.sent - judged:,}; {behind:,} were waiting at "
-        f"the end. {used / judged * 1e6:.0f} us each, or {used / seconds:.0%} of a core. "
-        f"Peak {gateway.peak_megabytes():.0f} MB. {len(gateway.machines_with('learned'))} new machines learned."
+        f"Sent {plant.sent:,} readings in {took:.0f} s. Lost {plant.sent - judged:,}. "
+        f"{behind:,} were waiting at the end. {used / judged * 1e6:.0f} us each, or {used / seconds:.0%} of "
+        f"a core. Peak {gateway.peak_megabytes():.0f} MB. "
+        f"{len(gateway.machines_with('learned'))} new machines learned."
     )
 
 
@@ -156,9 +157,9 @@ def run_after_a_kill(gateway: Gateway, plant: Plant, machines: int) -> None:
     peak = gateway.peak_megabytes()
     lost = plant.sent - gateway.stop()
     click.echo(
-        f"After kill -9 it was back in {opened:.0f} s. {len(gateway.machines_with('alarm')):,} of {machines:,} "
-        f"machines raised their alarm, and {len(gateway.machines_with('learned'))} learned again. "
-        f"Of {plant.sent:,} readings sent since the kill it lost {lost:,}. Peak {peak:.0f} MB."
+        f"After kill -9 it was back in {opened:.0f} s. {len(gateway.machines_with('alarm')):,} of "
+        f"{machines:,} machines raised their alarm, and {len(gateway.machines_with('learned'))} learned "
+        f"again. Of {plant.sent:,} readings sent since the kill it lost {lost:,}. Peak {peak:.0f} MB."
     )
 
 

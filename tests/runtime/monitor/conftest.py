@@ -6,16 +6,20 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
+from benchmarks.monitor.mosquitto import Mosquitto
 from fewtab import Monitor
 from fewtab.cli import main
 
-WAIT_SECONDS = 60
+WAIT_SECONDS = 8
 
 
 class Pump:
@@ -36,8 +40,8 @@ class Pump:
         noise = self.rng.normal(size=7).tolist()
         self.load, self.warmth = 0.8 * self.load + 0.6 * noise[0], 0.99 * self.warmth + 0.14 * noise[1]
         self.count += 1
-        time = {"time": datetime(2025, 1, 1) + timedelta(seconds=10 * self.count)} if timed else {}
-        return time | {
+        when = {"time": datetime(2025, 1, 1) + timedelta(seconds=10 * self.count)} if timed else {}
+        return when | {
             "flow": 30 + self.load + 0.1 * noise[2],
             "pressure": 8 - self.load + 0.1 * noise[3],
             "current": 12 + self.load + 0.1 * noise[4],
@@ -49,6 +53,11 @@ class Pump:
 @pytest.fixture
 def pump():
     return Pump()
+
+
+@pytest.fixture
+def new_pump():
+    return Pump
 
 
 @pytest.fixture
@@ -90,8 +99,9 @@ def fewtab():
 class Records(queue.Queue):
     def until(self, **wanted):
         """The records up to and including the first that has these values."""
-        seen = [self.get(timeout=WAIT_SECONDS)]
+        seen, deadline = [self.get(timeout=WAIT_SECONDS)], time.monotonic() + WAIT_SECONDS
         while not wanted.items() <= seen[-1].items():
+            assert time.monotonic() < deadline, f"No {wanted}. The last record: {seen[-1]}"
             seen.append(self.get(timeout=WAIT_SECONDS))
         return seen
 
@@ -122,3 +132,39 @@ def watch():
     for process in processes:
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def broker(tmp_path):
+    broker = Mosquitto(tmp_path)
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def listen(broker, new_records):
+    """A client whose `records` get what is published on a topic, even while it is away."""
+    clients = []
+
+    def connect(topic):
+        client = Client(CallbackAPIVersion.VERSION2, f"test{len(clients)}", clean_session=False)
+        client.records, subscribed = new_records(), threading.Event()
+        client.topics = []
+
+        def receive(_client, _data, message):
+            client.topics.append(message.topic)
+            client.records.put(json.loads(message.payload))
+
+        client.on_message = receive
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.connect("127.0.0.1", broker.port)
+        client.subscribe(topic, 1)
+        client.loop_start()
+        clients.append(client)
+        assert subscribed.wait(30)
+        return client
+
+    yield connect
+    for client in clients:
+        client.disconnect()
+        client.loop_stop()

@@ -5,48 +5,15 @@ import shutil
 import signal
 import socket
 import subprocess
-import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
 
 import fewtab as package
-from benchmarks.monitor.mosquitto import PROGRAM, Mosquitto
+from benchmarks.monitor.mosquitto import PROGRAM
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="mosquitto is not installed (apt-get install mosquitto)")
-
-
-@pytest.fixture
-def broker(tmp_path):
-    broker = Mosquitto(tmp_path)
-    yield broker
-    broker.stop()
-
-
-@pytest.fixture
-def listen(broker, new_records):
-    """A client whose `records` get what is published on a topic, even while it is away."""
-    clients = []
-
-    def connect(topic):
-        client = Client(CallbackAPIVersion.VERSION2, f"test{len(clients)}", clean_session=False)
-        client.records, subscribed = new_records(), threading.Event()
-        client.on_message = lambda _client, _data, message: client.records.put(json.loads(message.payload))
-        client.on_subscribe = lambda *_: subscribed.set()
-        client.connect("127.0.0.1", broker.port)
-        client.subscribe(topic, 1)
-        client.loop_start()
-        clients.append(client)
-        assert subscribed.wait(30)
-        return client
-
-    yield connect
-    for client in clients:
-        client.disconnect()
-        client.loop_stop()
 
 
 def test_events_a_heartbeat_and_a_last_will(broker, listen, watch, pump, tmp_path):

@@ -15,7 +15,7 @@ from fewtab.service.mqtt.routing import PLACEHOLDER, Topics, by_value
 from fewtab.service.settings import Settings
 from fewtab.service.streams import MACHINE, Feed
 
-INBOX, INBOX_BYTES = 200_000, 200_000_000  # the messages that may wait while the monitors are busy
+INBOX, INBOX_BYTES = 500_000, 200_000_000  # the messages that may wait while the monitors are busy
 BATCH = 100  # messages in one poll
 BACKLOG_SECONDS = 1.0  # after a connection, in which messages may be those that the broker kept
 

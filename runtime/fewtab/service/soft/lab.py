@@ -15,6 +15,7 @@ from fewtab.service.machine import Machine
 from fewtab.service.machines import Machines
 from fewtab.service.mqtt.channel import Message
 from fewtab.service.mqtt.payloads import Payloads
+from fewtab.service.soft.predictor import Predictor
 from fewtab.service.soft.sensors import LabValue
 
 FILE_SECONDS = 0.5  # between looks at the file
@@ -54,6 +55,11 @@ class LabFile:
             for machine, text, moment in zip(machines, _texts(table, name), times, strict=True):
                 if text and moment == moment:
                     self._values.setdefault(machine, {})[name, moment] = text
+
+    def require(self, targets: Sequence[str]) -> None:
+        names = Names(self.columns, str(self.path))
+        if all(names.find(target) is None for target in targets):
+            raise names.absent(targets[0], "a predictor has for its target")
 
     def news(self, machine: str, targets: Sequence[str]) -> list[LabValue]:
         """The machine's values that are new or changed since it last asked."""
@@ -99,6 +105,10 @@ class Lab:
     def __init__(self, machines: Machines, file: LabFile | None, messages: list[tuple[str, Message]]) -> None:
         self._machines, self._file, self._messages, self._due = machines, file, messages, 0.0
         self._tell = machines.outputs.tell
+        if file:
+            settings = machines.settings, *machines.overrides.values()
+            paths = dict.fromkeys(path for each in settings for path in each.predictors)
+            file.require([target for path in paths for target in Predictor(path).targets])
         machines.for_each(self._offer)  # at once, so that a replay meets each value at its time
 
     def deliver(self) -> None:
