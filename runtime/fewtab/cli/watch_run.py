@@ -189,7 +189,7 @@ class Watch:
         )
         source: Source
         if is_broker(self.source):
-            source = links.subscription(self.reading, self.by)
+            source = links.subscription(self.reading, self.by, self.are_many)
             source.admit = machines.admit
         if not (is_broker(self.source) and self.are_many):
             self._open(machines)

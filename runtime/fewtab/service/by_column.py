@@ -32,7 +32,7 @@ class ByColumn(LineReader):
     def _absent(self, names: Names) -> InputError:
         if self.arranger.has_rearranged and not self.arranger.is_backwards:
             return InputError(
-                f"{self.source} has a row for each sensor, and --by needs one for each reading of a machine. "
-                "Export it so, or pass --tags none if that is how it is."
+                f"{self.source} is a log of tags, and --by needs a column for each sensor. Export it so, "
+                "or pass --tags none if each row is a whole reading."
             )
         return names.absent(self._by, "--by names")

@@ -99,8 +99,6 @@ class Machine:
             row = row._replace(cells={name: cell for name, cell in row.cells.items() if name != MACHINE})
         try:
             judged = self._feeder.judge(row, self.settings.predict_only)
-            if judged and self.soft:
-                self._predict(self.soft, judged)
         except MalformedError as error:
             self.skips.add(str(error))
         except Exception as error:
@@ -118,12 +116,17 @@ class Machine:
         return None
 
     def _predict(self, soft: "SoftSensors", judged: Judged) -> None:
-        when = self.monitor.journal.time
-        when = time.time() if when is None and self._source.live else when
-        records = (
-            [] if judged.reading.state == "off" else soft.predict(judged.cells, when, self.settings.coverage)
-        )
-        self.predictions = {record.pop("target"): record for record in records}
+        when, state = self.monitor.journal.time, judged.reading.state
+        when, self.predictions = time.time() if when is None and self._source.live else when, {}
+        try:
+            records = [] if state == "off" else soft.predict(judged.cells, when, self.settings.coverage)
+        except InputError as error:
+            self.skips.add(f"No prediction for a reading. {error}")
+            return
+        for record in records:
+            self._pass_on("prediction", record | {"state": state})
+            self.predictions[record.pop("target")] = record
+        self._report_lab(soft.settle(), are_old=self.readings == 1)
 
     def fail(self, error: Exception) -> None:
         """Nothing is watched until a later row can be judged."""
@@ -145,11 +148,8 @@ class Machine:
             self.emit(self.monitor.announce("unknown", sensors=list(self.monitor.gate.unknown)))
         if self.settings.each:
             self._pass_on("reading", self._verdict())
-        state = {} if self.settings.predict_only else {"state": judged.reading.state}
-        for target, prediction in self.predictions.items():
-            self._pass_on("prediction", {"target": target} | prediction | state)
         if self.soft:
-            self._report_lab(self.soft.settle())
+            self._predict(self.soft, judged)
 
     def _pass_on(self, kind: str, facts: Record) -> None:
         journal = self.monitor.journal

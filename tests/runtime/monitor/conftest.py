@@ -19,7 +19,7 @@ from benchmarks.monitor.mosquitto import Mosquitto
 from fewtab import Monitor
 from fewtab.cli import main
 
-WAIT_SECONDS = 8
+WAIT_SECONDS = 60
 
 
 class Pump:

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from aiosmtpd.controller import Controller
 
+from fewtab import Monitor
+
 SECRET = "s3cret-path"
 
 
@@ -53,12 +55,12 @@ def mailbox():
 
 
 def test_an_alert_is_one_sentence_by_webhook_ntfy_and_mail(
-    fewtab, write_log, monitor, pump, server, mailbox, tmp_path, monkeypatch
+    fewtab, write_log, pump, server, mailbox, tmp_path, monkeypatch
 ):
     urls = f"json://{server.place}/hook ntfy://{server.place}/plant?mode=private {mailbox.url}"
     monkeypatch.setenv("FEWTAB_ALERT_URLS", urls)
     (tmp_path / "plant").mkdir()
-    monitor.save(tmp_path / "plant" / "<b>pump.fewtab")
+    Monitor().fit(pump.rows(400, True)).save(tmp_path / "plant" / "<b>pump.fewtab")
     rows = [row | {"machine": "<b>pump"} for row in pump.rows(20, True)]
     rows[-1]["vibration"] = 85.25
     (alarm,) = fewtab(
@@ -74,7 +76,7 @@ def test_an_alert_is_one_sentence_by_webhook_ntfy_and_mail(
         "plant",
     )
     assert mail["Subject"] == "fewtab: <b>pump is in alarm"
-    assert "&lt;b&gt;pump" in mail.get_body(["html"]).get_content()
+    assert (mail.get_content_type(), mail.get_content().strip()) == ("text/plain", sentence)
 
 
 def test_a_storm_is_one_summary_and_outlives_a_dead_address_and_a_kill(

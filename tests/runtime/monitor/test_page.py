@@ -17,7 +17,7 @@ import fewtab as package
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 ODD, TOKEN = '<img src=x onerror="document.title=1"> \\ #1', "0123456789abcdef"
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ from fewtab import __version__
 from fewtab.monitor.events import Record
 
 PREFIX = "homeassistant"
+DISCOVERY = rf"{PREFIX}/\w+/fewtab_\w+/config"  # matches the topics of the entities
 IS_ALARM = (  # 'None' is unknown, for a machine that is not being judged
     "{{ 'ON' if value_json.get('alarm') "
     "else 'OFF' if value_json.state in ['normal', 'missing', 'drift', 'off'] else 'None' }}"

@@ -70,9 +70,9 @@ class Links:
         named = Address.parse(self.publish)[1] if is_broker(self.publish) else self.publish
         return named.rstrip("/") or self.usual_topic
 
-    def subscription(self, options: Options, by: str | None) -> Subscription:
+    def subscription(self, options: Options, by: str | None, are_many: bool) -> Subscription:
         topics = [topic for topic in (Address.parse(self.source)[1], *self.topic) if topic]
-        is_own = own_topics(self._own_topic()).fullmatch
+        is_own = own_topics(self._own_topic(), are_many).fullmatch
         return Subscription(self._broker(self.source), topics, is_own, options, by, self.lab_topic)
 
     def publisher(self, title: str) -> Publisher | None:

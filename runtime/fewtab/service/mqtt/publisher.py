@@ -14,7 +14,7 @@ from fewtab.monitor.events import Record
 from fewtab.service.delivery import Outbox
 from fewtab.service.folder import escaped
 from fewtab.service.mqtt.broker import Broker
-from fewtab.service.mqtt.discovery import announcements
+from fewtab.service.mqtt.discovery import DISCOVERY, announcements
 
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessageInfo
@@ -23,9 +23,9 @@ FAREWELL_SECONDS, RETRY_SECONDS = 3, 30
 MOST_IN_FLIGHT = 10_000  # events; a connection has 65,535 message ids
 
 
-def own_topics(topic: str) -> re.Pattern[str]:
-    """Those of one machine, or of a gateway and its machines."""
-    return re.compile(rf"{re.escape(topic)}(/[^/]+)?/(events|status|readings|predictions)")
+def own_topics(topic: str, are_many: bool) -> re.Pattern[str]:
+    machine = "(/[^/]+)?" * are_many
+    return re.compile(rf"{re.escape(topic)}{machine}/(events|status|readings|predictions)|{DISCOVERY}")
 
 
 class Reporting(Protocol):

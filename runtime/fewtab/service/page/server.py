@@ -35,7 +35,7 @@ HEADERS = {
 
 def listen(address: str) -> socket.socket:
     """At HOST:PORT, or at a PORT of loopback. Anywhere else it needs a token."""
-    token = os.environ.get(TOKEN, "")
+    token = _token()
     try:
         parts = urlsplit(f"//:{address}" if address.isdigit() else f"//{address.removeprefix('http://')}")
         host, port = parts.hostname or "127.0.0.1", parts.port
@@ -57,6 +57,10 @@ def listen(address: str) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def _token() -> str:
+    return os.environ.get(TOKEN, "").strip()
 
 
 def _is_loopback(host: str | None) -> bool:
@@ -81,7 +85,7 @@ def serving(listener: socket.socket, views: Views) -> Iterator[None]:
 
 def _guard() -> None:
     """Without a token, the host must be loopback by name too: another site can point its own name here."""
-    request, token = flask.request, os.environ.get(TOKEN, "").strip()
+    request, token = flask.request, _token()
     if not token and not _is_loopback(urlsplit(f"//{request.host}").hostname):
         flask.abort(403, f"Open this page as 127.0.0.1 or localhost, or set {TOKEN}.")
     if token and request.endpoint not in ("static", "page"):
