@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from fewtab import options
-from fewtab.cells import any_number
 from fewtab.console import listed, tell
 
 
@@ -51,7 +50,6 @@ def teach(
         fewtab teach plant --machine pump-3 --event 5 --acknowledge
         fewtab teach reactor.fewtab --lab viscosity=412 --at "2025-03-01 08:00"
     """
-    from fewtab.monitor.clock import to_seconds
     from fewtab.service.teaching import Lesson, deliver
 
     if normal + (fault is not None) + undo + relearn + acknowledge + bool(lab) != 1:
@@ -64,7 +62,7 @@ def teach(
         if not all("=" in value for value in lab):
             raise click.UsageError("Write --lab like viscosity=412.")
         values = {target: value for target, _, value in (each.rpartition("=") for each in lab)}
-        lesson = Lesson("lab", values=values, at=to_seconds(at and (any_number(at) or at)))
+        lesson = Lesson("lab", values=values, at=at)
     else:
         options.refuse("without --lab", at=at)
         lesson = Lesson(

@@ -6,10 +6,9 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewtab.errors import InputError
 from fewtab.monitor.clock import stamp
@@ -24,6 +23,9 @@ from fewtab.service.skips import Skips
 from fewtab.service.streams import MACHINE, Source
 from fewtab.service.teaching import answer_lesson, waiting_lessons
 from fewtab.storage import WriteError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 POLL_SECONDS = 0.2
 ROUND_SECONDS = (
@@ -82,8 +84,11 @@ class Gateway:
         stopped = time.monotonic()
         while self.source.heard_until() < stopped and time.monotonic() < stopped + DRAIN_SECONDS:
             self._take(self.source.poll(0) or [])
+            self._look_around()
 
     def ask(self, question: Callable[[], T]) -> T:
+        from concurrent.futures import Future  # slow to import
+
         answer: Future[T] = Future()
         self._questions.put((question, answer))
         try:

@@ -27,7 +27,7 @@ class Lesson(NamedTuple):
     event: int | None = None
     fault: str | None = None
     values: dict[str, str] | None = None
-    at: float | None = None
+    at: str | None = None
 
     def apply(self, monitor: Monitor, state: Path) -> str:
         """Returns what was done, in words."""
@@ -51,8 +51,11 @@ class Lesson(NamedTuple):
 
     def _give_values(self, monitor: Monitor, state: Path) -> str:
         from fewtab.service.soft.sensors import LabValue, SoftSensors, outcome_in_words
+        from fewtab.service.soft.times import read_time
 
-        values = [LabValue(target, value, self.at) for target, value in (self.values or {}).items()]
+        values = [
+            LabValue(target, value, *read_time(self.at)) for target, value in (self.values or {}).items()
+        ]
         outcomes = SoftSensors(monitor, state).add(values)
         for outcome in outcomes:
             if outcome["result"] == "refused":

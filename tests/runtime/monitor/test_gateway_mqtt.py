@@ -87,6 +87,24 @@ def test_a_value_names_the_machine_and_is_no_wildcard(broker, listen, watch, mon
     assert [record["event"] for record in process.records.until(event="alarm")] == ["alarm"]
 
 
+def test_telegrafs_lines_make_a_row_for_each_interval(broker, listen, watch, pump, folder):
+    """From OPC UA it sends a line for each node, and from Modbus one for each request."""
+    broker.start()
+    client = listen("fewtab/plant/status")
+    process = watch(f"{broker.url}/site/{{machine}}", "--state", folder)
+    client.records.until(state="running")
+    for second, row in enumerate(pump.rows(10) + pump.rows(1, vibration=30), 1_750_000_000):
+        fields = [f"{name}={value}" for name, value in row.items()]
+        for field in fields:
+            client.publish("site/a", f"opcua,machine=a {field} {second}000000000\n", 1)
+        tags = "machine=b,name=plc,slave_id=1,type=holding_register"
+        client.publish("site/b", f"modbus,{tags} {','.join(fields)} {second}000000000\n", 1)
+    alarms = [process.records.get(timeout=30) for _ in "ab"]
+    assert {(each["machine"], each["row"], *each["sensors"]) for each in alarms} == {
+        (name, 11, "vibration") for name in "ab"
+    }
+
+
 def test_machines_that_a_wildcard_merges_are_pointed_out(broker, listen, watch, pump, state):
     broker.start()
     client = listen("fewtab/pump/status")

@@ -1,7 +1,8 @@
 """A saved predictor in `fewtab watch`, and lab values that come while it runs."""
 
 import json
-from datetime import datetime, timedelta
+import os
+from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
@@ -127,6 +128,18 @@ def test_lab_values_and_the_readings_that_they_need_survive_a_kill(fewtab, watch
     process.send(as_json(rows[31:]))
     last = process.records.until(event="prediction", time=rows[-1]["time"].isoformat())[-1]
     assert answer(last) == expected(task, rows[-1], [rows[5], rows[30], rows[32]], [900, 750, 650])
+
+
+@pytest.mark.parametrize("readings_are_local", [False, True])
+def test_local_times_and_utc_are_matched(watch, write_log, pump, task, state, readings_are_local):
+    zone, now = timezone(timedelta(hours=5)), datetime.now(UTC).replace(microsecond=0)
+    times = [now - timedelta(seconds=10 * ago) for ago in range(20, 0, -1)]
+    local, utc = [f"{each.astimezone(zone):%F %T}" for each in times], [f"{each:%FT%TZ}" for each in times]
+    readings, samples = (local, utc) if readings_are_local else (utc, local)
+    lab = write_log([{"time": samples[3], "viscosity": 900}], "lab.csv")
+    process = watch("--predictor", task, "--state", state, "--lab", lab, env=os.environ | {"TZ": "XXX-5"})
+    process.send([row | {"time": time} for row, time in zip(pump.rows(20), readings, strict=True)])
+    assert process.records.until(event="lab")[-1].items() >= {"result": "taken", "row": 4}.items()
 
 
 def test_a_lab_file_is_followed_and_no_value_counts_twice(fewtab, watch, write_log, pump, state, tmp_path):

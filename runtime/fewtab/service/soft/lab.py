@@ -4,9 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fewtab.cells import any_number
 from fewtab.errors import FewtabError, InputError
-from fewtab.monitor.clock import to_seconds
 from fewtab.names import Names, fold
 from fewtab.reading import Columns, LineReader, Options, read_table
 from fewtab.reading.chronology import seconds_in, time_column
@@ -17,6 +15,7 @@ from fewtab.service.mqtt.channel import Message
 from fewtab.service.mqtt.payloads import Payloads
 from fewtab.service.soft.predictor import Predictor
 from fewtab.service.soft.sensors import LabValue
+from fewtab.service.soft.times import read_time, zone_written
 
 FILE_SECONDS = 0.5  # between looks at the file
 
@@ -29,8 +28,8 @@ class LabFile:
         self._options = Options(dates=options.get("dates"), censored=options.get("censored"), tags="none")
         self._seen: object = None
         self.columns: list[str] = []
-        self._values: dict[str, dict[tuple[str, float], str]] = {}  # by machine, and by column and time
-        self._given: dict[str, dict[tuple[str, float], str]] = {}
+        self._values: dict[str, list[LabValue]] = {}  # by machine, of every column
+        self._given: dict[str, list[LabValue]] = {}
         self.refresh()
 
     def refresh(self) -> None:
@@ -50,11 +49,11 @@ class LabFile:
         if untimed := [row for row, moment in enumerate(times) if moment != moment]:
             more = f", nor have {len(untimed) - 1:,} more rows" * (len(untimed) > 1)
             self._tell(f"{table.where(untimed[0])} has no time in '{clock}'{more}. Such a row is left out.")
-        self._values = {}
+        self._values, zones = {}, list(map(zone_written, table.text(clock))) if clock else []
         for name in table:
-            for machine, text, moment in zip(machines, _texts(table, name), times, strict=True):
+            for machine, text, moment, zone in zip(machines, _texts(table, name), times, zones, strict=True):
                 if text and moment == moment:
-                    self._values.setdefault(machine, {})[name, moment] = text
+                    self._values.setdefault(machine, []).append(LabValue(name, text, moment, zone))
 
     def require(self, targets: Sequence[str]) -> None:
         names = Names(self.columns, str(self.path))
@@ -63,15 +62,11 @@ class LabFile:
 
     def news(self, machine: str, targets: Sequence[str]) -> list[LabValue]:
         """The machine's values that are new or changed since it last asked."""
-        values, given = self._values.get(machine), self._given.get(machine, {})
+        values, given = self._values.get(machine), self._given.get(machine, [])
         if values is None or values is given:
             return []
-        self._given[machine], wanted = values, {*map(fold, targets)}
-        return [
-            LabValue(name, text, moment)
-            for (name, moment), text in values.items()
-            if fold(name) in wanted and given.get((name, moment)) != text
-        ]
+        self._given[machine], known, wanted = values, set(given), {*map(fold, targets)}
+        return [value for value in values if fold(value.target) in wanted and value not in known]
 
 
 def _texts(table: Columns, name: str) -> list[str | None]:
@@ -87,15 +82,14 @@ def values_in(message: Message, targets: Sequence[str]) -> list[LabValue]:
     for part in Payloads(LineReader("MQTT"), len(message.topic)).read(message.topic, message.payload):
         texts = {series[-1]: text for series, text in part.texts.items()}
         clock = next((name for name in texts if part_named(name) in ("time", "date")), None)
-        when = texts.pop(clock) if clock else ""
-        moment = to_seconds(any_number(when) or when or None)
+        moment, zone = read_time(texts.pop(clock) if clock else None)
         if len(texts) == len(targets) == 1 and message.topic.endswith(next(iter(texts))):
             texts = dict(zip(targets, texts.values(), strict=True))
         found = {name: text for name, text in texts.items() if fold(name) in map(fold, targets)}
         if not found:
             raise InputError(f"The lab value on '{message.topic}' names none of: {', '.join(targets)}.")
         if moment is not None or not message.is_retained:  # nobody knows how old a retained one is
-            values += [LabValue(name, text, moment) for name, text in found.items()]
+            values += [LabValue(name, text, moment, zone) for name, text in found.items()]
     return values
 
 

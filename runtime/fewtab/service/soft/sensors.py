@@ -14,11 +14,12 @@ from fewtab.reading import read_numbers
 from fewtab.service.settings import COVERAGE, FIRST_PATIENCE
 from fewtab.service.soft.past import Past
 from fewtab.service.soft.predictor import Cells, Predictor
+from fewtab.service.soft.times import Zone, converted, zone_shown
 from fewtab.service.state_file import beside
 
 MOST_SAMPLES = 10_000  # past this, the oldest give way
 
-Sample = dict[str, Any]  # target, time and value, and once it is paired its reading's cells and the delay
+Sample = dict[str, Any]  # as a LabValue, and once it is paired its reading's cells and the delay
 
 
 class LabValue(NamedTuple):
@@ -27,6 +28,7 @@ class LabValue(NamedTuple):
     target: str
     value: str
     time: float | None
+    zone: Zone | None
 
 
 class SoftSensors:
@@ -60,6 +62,9 @@ class SoftSensors:
     def predict(self, cells: Cells, time: float | None, coverage: float) -> list[Record]:
         inputs = [predictor.inputs(cells) for predictor in self.predictors]
         if time is not None:
+            if (zone := zone_shown(time)) and zone != self._monitor.attached.get("zone"):
+                self._monitor.attached["zone"] = zone
+                self._keep(self._samples)
             self._past.add(time, {name: cell for each in inputs for name, cell in each.items()})
         return [
             record
@@ -91,10 +96,10 @@ class SoftSensors:
     def settle(self) -> list[Record]:
         """Pair the values whose time the readings have now reached."""
         latest = self._past.latest
-        if latest is None or not self._waiting or latest < self._waiting[0]["time"]:
+        if latest is None or not self._waiting or latest < self._when(self._waiting[0]):
             return []
-        due = [sample for sample in self._waiting if sample["time"] <= latest]
-        moments = [sample["time"] - self._of[sample["target"]].delay for sample in due]
+        due = [sample for sample in self._waiting if self._when(sample) <= latest]
+        moments = [self._when(sample) - self._of[sample["target"]].delay for sample in due]
         outcomes = list(map(self._pair, due, moments, self._past.readings(moments)))
         self._keep(
             [sample for sample in self._samples if "cells" in sample or not self._is_due(sample, latest)]
@@ -102,7 +107,11 @@ class SoftSensors:
         return outcomes
 
     def _is_due(self, sample: Sample, latest: float) -> bool:
-        return sample["target"] in self._of and bool(sample["time"] <= latest)
+        return sample["target"] in self._of and self._when(sample) <= latest
+
+    def _when(self, sample: Sample) -> float:
+        """Its time as the readings have theirs."""
+        return converted(sample["time"], sample["zone"], self._monitor.attached.get("zone"))
 
     def _pair(self, sample: Sample, moment: float, reading: tuple[float, Cells] | None) -> Record:
         predictor = self._of[sample["target"]]
@@ -121,7 +130,7 @@ class SoftSensors:
         return self._of[sample["target"]].was_fitted_on(sample["cells"], sample["target"], sample["value"])
 
     def _keep(self, samples: list[Sample]) -> None:
-        samples = sorted(samples, key=lambda sample: sample["time"])[-MOST_SAMPLES:]
+        samples = sorted(samples, key=self._when)[-MOST_SAMPLES:]
         for predictor in self.predictors:
             rows: dict[float, tuple[Cells, dict[str, Any]]] = {}
             for each in samples:
@@ -141,12 +150,12 @@ class SoftSensors:
                 raise InputError("No reading has come lately. Say when the sample was taken.")
             time = self._past.latest
         if not (text and self._of[target].has_numbers):
-            return {"target": target, "time": time, "value": text or None}
+            return {"target": target, "time": time, "zone": value.zone, "value": text or None}
         (number,), _ = read_numbers([text], name=target)
         if not math.isfinite(number):
             raise InputError(f"'{text[:60]}' is not a number.")
         self._of[target].check(target, float(number))
-        return {"target": target, "time": time, "value": float(number)}
+        return {"target": target, "time": time, "zone": value.zone, "value": float(number)}
 
     @property
     def _patience(self) -> float:

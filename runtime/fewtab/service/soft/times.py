@@ -1,0 +1,42 @@
+"""A lab writes local times, while readings may be in UTC, or the other way round."""
+
+import re
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+from fewtab.cells import any_number
+from fewtab.monitor.clock import to_seconds
+from fewtab.timelines import UNIX
+
+Zone = Literal["utc", "local"]
+NEARLY_NOW = 420.0  # seconds: under half of the least difference between two zones
+
+
+def zone_written(text: str) -> Zone:
+    """Unix time, and a time with any zone, are read into UTC."""
+    has_zone = re.search(
+        r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)$", text.strip()
+    )
+    return "utc" if has_zone or (any_number(text) or 0) >= UNIX[0] else "local"
+
+
+def read_time(text: str | None) -> tuple[float | None, Zone | None]:
+    return (to_seconds(any_number(text) or text), zone_written(text)) if text else (None, None)
+
+
+def zone_shown(seconds: float) -> Zone | None:
+    """That of a reading which has just come, by this computer's clock."""
+    now = time.time()
+    if abs(seconds - now) < NEARLY_NOW:
+        return "utc"
+    return "local" if abs(seconds - converted(now, "utc", "local")) < NEARLY_NOW else None
+
+
+def converted(seconds: float, zone: Zone | None, wanted: Zone | None) -> float:
+    """As it is where either zone is not known."""
+    if None in (zone, wanted) or zone == wanted or not UNIX[0] <= seconds < UNIX[1]:
+        return seconds
+    if wanted == "utc":
+        return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
+    return datetime.fromtimestamp(seconds).replace(tzinfo=UTC).timestamp()
