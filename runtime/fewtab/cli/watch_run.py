@@ -143,6 +143,10 @@ class Watch:
         if not self.has_predictors:
             given = {"predict_only": self.predict_only, "coverage": self.coverage, "lab": self.lab}
             refuse("without --predictor", **given, lab_topic=lab_topic)
+        if self.predict_only and not self.are_many:
+            refuse(
+                "to --predict-only", **self.watching | {"time": None}, learn=self.learn, context=self.context
+            )
         if not self.alerts:
             refuse("without --alerts", alert_every=self.alert_every)
         check_output(self.state, self.source, self.lab, *self.predictors)

@@ -118,6 +118,22 @@ def test_only_the_page_itself_changes_anything(serve):
     assert not requests.get(f"{url}api/machine", {"name": ODD}).json()["events"][0]["taught"]
 
 
+def test_one_machines_page_stays_after_its_file_has_ended(watch, write_log, pump, state, tmp_path):
+    rows = pump.rows(260, True)
+    package.Regressor().fit(rows[:9], {"head": [row["flow"] for row in rows[:9]]}).save(tmp_path / "task")
+    arguments = "--state", state, "--learn", 200, "--predictor", tmp_path / "task", "--http", 0
+    process = watch(write_log(rows), *arguments, stderr=subprocess.PIPE)
+    url = page_of(process)
+    next(line for line in process.stderr if "has ended" in line)
+    shown = requests.get(f"{url}api/machine", {"name": "pump"}).json()
+    assert (shown["state"], shown["rows"][-1], len(shown["rows"])) == ("normal", 260, 60)
+    assert shown["charts"][0]["series"][0][-1] == rows[-1]["flow"]
+    measured = f'fewtab_prediction{{machine="pump",target="head"}} {shown["predictions"]["head"]["value"]}'
+    assert measured in requests.get(f"{url}metrics").text
+    process.terminate()
+    assert process.wait() == 0
+
+
 def test_the_page_leaves_loopback_only_with_a_token(fewtab, write_log, pump, monkeypatch):
     arguments = "watch", write_log(pump.rows(9)), "--dry-run", "--http"
     monkeypatch.delenv("FEWTAB_HTTP_TOKEN", raising=False)

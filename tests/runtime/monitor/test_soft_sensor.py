@@ -73,6 +73,29 @@ def test_a_classifier_predicts_without_a_monitor(fewtab, write_log, pump, tmp_pa
     assert records[-1]["probabilities"]["B"] > 0.5
 
 
+def test_predictors_of_several_targets_and_of_classes_take_lab_values(fewtab, write_log, pump, tmp_path):
+    rows = [row | {"recipe": "ABC"[at % 3]} for at, row in enumerate(pump.rows(20, True))]
+    fitted = [
+        row | {"ph": row["flow"] / 4, "brix": row["current"], "good": row["flow"] > 30} for row in rows[:9]
+    ]
+    fitted[0]["good"], fitted[1]["good"], arguments = True, False, ["--dry-run", "--predict-only"]
+    for targets in ("ph,brix", "good"):
+        task, columns = tmp_path / f"{targets}.fewtab", ("--use", "flow,current,recipe")
+        fewtab("fit", write_log(fitted), "--target", targets, *columns, "-o", task)
+        arguments += "--predictor", task
+    samples = [{"ph": 7.5, "brix": "", "good": "yes"}, {"ph": "<3", "brix": 12, "good": ""}]
+    lab = write_log([{"time": rows[12 + at]["time"]} | each for at, each in enumerate(samples)], "lab.csv")
+    result = fewtab("watch", write_log(rows), "--lab", lab, *arguments)
+    assert [(each["target"], each["result"]) for each in of_kind(result.records, "lab")] == [
+        ("ph", "taken"),
+        ("good", "taken"),
+        ("brix", "taken"),
+    ]
+    assert "'<3' is not a number" in result.stderr
+    assert [each["target"] for each in result.records[-3:]] == ["ph", "brix", "good"]
+    assert len(result.records[-1]["probabilities"]) == 2
+
+
 @pytest.mark.parametrize("delay", [0, 45])
 def test_a_lab_value_meets_its_reading_and_counts_from_its_own_time(
     fewtab, write_log, pump, task, state, monkeypatch, delay

@@ -10,11 +10,12 @@ import numpy as np
 
 import fewtab
 from fewtab.arrays import Floats
-from fewtab.cells import USUAL_CODES, meaning, stands_far
+from fewtab.cells import USUAL_CODES, meaning, stands_far, truth
 from fewtab.errors import InputError
 from fewtab.monitor.clock import stamp
 from fewtab.monitor.events import Record
 from fewtab.names import as_list
+from fewtab.reading import read_numbers
 from fewtab.service.feeder import matched
 
 Cells = dict[str, Any]
@@ -93,11 +94,18 @@ class Predictor:
             shares = dict(zip(words, probabilities.round(6).tolist(), strict=True))
             yield {"value": words[probabilities.argmax()], "probabilities": shares}
 
-    def check(self, target: str, value: float) -> None:
-        """Refuse a lab value that `fit` would refuse."""
+    def read_value(self, target: str, text: str) -> float | str:
+        """A lab value as a number, or as a class. 'yes' is the class that the predictor spells 'true'."""
         known = self._saved.responses_.cells[self.targets.index(target)]
-        if self._is_code(value, known):
-            raise InputError(f"{value:g} is a code for 'no reading'.")
+        if not self.has_numbers:
+            words = {truth(str(label)): str(label) for label in known if label is not None}
+            return text if None in words else words.get(truth(text), text)
+        (number,), _ = read_numbers([text], name=target)
+        if not math.isfinite(number):
+            raise InputError(f"'{text[:60]}' is not a number.")
+        if self._is_code(number, known):
+            raise InputError(f"{number:g} is a code for 'no reading'.")
+        return float(number)
 
     def was_fitted_on(self, inputs: Cells, target: str, value: Any) -> bool:
         x, row = self._saved.support_.x, self._saved.schema_.matrix([inputs])
@@ -106,8 +114,10 @@ class Predictor:
         return any(meaning(str(label)) == meaning(str(value)) for label in same)
 
     def learn(self, rows: Sequence[Labelled]) -> None:
-        """Predict from the saved rows and these. After an error, it is as it was."""
+        """Predict from the saved rows and these."""
+        self._current = self.fitted_with(rows) if rows else self._saved
+
+    def fitted_with(self, rows: Sequence[Labelled]) -> Any:
         y = [[values.get(target) for target in self.targets] for _, values in rows]
         given = [value for (value,) in y] if self._saved.responses_.bare else y
-        X = [inputs for inputs, _ in rows]
-        self._current = copy.copy(self._saved).partial_fit(X, given) if rows else self._saved
+        return copy.copy(self._saved).partial_fit([inputs for inputs, _ in rows], given)

@@ -10,7 +10,6 @@ from fewtab.monitor.clock import stamp
 from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
 from fewtab.names import Names
-from fewtab.reading import read_numbers
 from fewtab.service.settings import COVERAGE, FIRST_PATIENCE
 from fewtab.service.soft.past import Past
 from fewtab.service.soft.predictor import Cells, Predictor
@@ -119,8 +118,12 @@ class SoftSensors:
         inputs = {name: cells.get(name) for name in predictor.names}
         if moment - time > self._patience or all(cell is None for cell in inputs.values()):
             return _outcome(sample, "refused", reason="No reading is kept from the time that it goes with.")
-        if self._is_known(sample | {"cells": inputs}):
-            return _outcome(sample, "known")
+        try:
+            if self._is_known(sample | {"cells": inputs}):
+                return _outcome(sample, "known")
+            predictor.fitted_with([(inputs, {sample["target"]: sample["value"]})])
+        except InputError as error:
+            return _outcome(sample, "refused", reason=str(error))
         predicted = predictor.predict(inputs, time, COVERAGE)[predictor.targets.index(sample["target"])]
         sample |= {"cells": inputs, "delay": predictor.delay}
         return _outcome(sample, "taken", reading=stamp(time), predicted=predicted["value"])
@@ -149,13 +152,8 @@ class SoftSensors:
             if self._past.latest is None or self._past.idle_seconds() > self._patience:
                 raise InputError("No reading has come lately. Say when the sample was taken.")
             time = self._past.latest
-        if not (text and self._of[target].has_numbers):
-            return {"target": target, "time": time, "zone": value.zone, "value": text or None}
-        (number,), _ = read_numbers([text], name=target)
-        if not math.isfinite(number):
-            raise InputError(f"'{text[:60]}' is not a number.")
-        self._of[target].check(target, float(number))
-        return {"target": target, "time": time, "zone": value.zone, "value": float(number)}
+        read = self._of[target].read_value(target, text) if text else None
+        return {"target": target, "time": time, "zone": value.zone, "value": read}
 
     @property
     def _patience(self) -> float:
