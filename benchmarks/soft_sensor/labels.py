@@ -1,4 +1,4 @@
-"""The error from rows that fewtab chose, beside random ones: python -m benchmarks.soft_sensor.labels FOLDER"""
+"""The error from chosen rows, beside random ones: python -m benchmarks.soft_sensor.labels FOLDER"""
 
 import time
 import tracemalloc

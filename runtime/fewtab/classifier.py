@@ -67,7 +67,7 @@ class Classifier(Supervised):
         self.class_weight_ = self._each(self._class_weights)
         self.tasks_ = [
             ClassificationTask(
-                self.bundle_, self.support_.x[codes >= 0], codes[codes >= 0], len(classes.labels)
+                self.bundle_, self.support_.x[codes >= 0], codes[codes >= 0], len(classes.labels), len(names)
             )
             for classes, codes in zip(self._classes, self._codes, strict=True)
         ]

@@ -52,6 +52,7 @@ class Supervised(Estimator):
 
         (log_seconds, frame, clock), (seconds, lab, _) = timed_rows(log, "log"), timed_rows(times, "times")
         known, targets = Names(frame.names, frame.source), as_response_frame(y)[0].names
+        clock = None if clock is None or frame.holds_times(clock) else clock  # or it would pass for a sensor
         unused = [frame.names[at] for at in (clock, *map(known.find, targets)) if at is not None]
         choices = self._choices()._replace(ignore=[*as_list(self.ignore), *unused])
         support = learn_support(frame, choices, self.sample_rate)
@@ -146,6 +147,7 @@ class Supervised(Estimator):
     def _require_attributes(self, known: Bools) -> None:
         """A labelled row with no attribute value teaches nothing but the mean."""
         has_value = ~np.isnan(self.support_.x).all(1)
+        has_times = any(column.kind == "timestamp" for column in self.schema_.columns)
         for name, rows in zip(self.responses_.names, known.T, strict=True):
             if 2 * (blank := np.count_nonzero(rows & ~has_value)) <= rows.sum():
                 continue
@@ -153,7 +155,7 @@ class Supervised(Estimator):
                 f"{blank} of the {rows.sum()} rows with a value of '{name}' are empty otherwise. "
                 "If the sensors are logged at other times, join them with fit_log (--delay auto)."
             )
-            if blank == rows.sum() and has_value.any():
+            if blank == rows.sum() and (has_value.any() or has_times):
                 raise InputError(message)
             warnings.warn(message, Notice, stacklevel=2)
 

@@ -100,6 +100,12 @@ def test_nothing_is_written_if_a_graph_differs_from_pytorch(run, graphs, tmp_pat
     assert not (tmp_path / "bundle").exists()
 
 
+def test_a_saved_task_is_pointed_to_freeze(tmp_path):
+    fewtab.Regressor().fit([[1], [2]], [1, 2]).save(tmp_path / "task.fewtab")
+    result = command("export", tmp_path / "task.fewtab", "-o", tmp_path / "bundle")
+    assert (result.exit_code, "fewtab freeze" in result.stderr) == (2, True)
+
+
 def test_a_bundle_is_replaced_and_other_files_stay(bundle, graphs, tmp_path):
     folder = shutil.copytree(bundle, tmp_path / "copy")
     (folder / "notes.txt").write_text("mine")

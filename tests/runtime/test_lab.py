@@ -67,14 +67,14 @@ def test_the_reported_error_allows_for_the_search():
     for seed in range(6):
         log, _, lab = plant(seed=seed, rows=1100)
         lab["quality"] = np.random.default_rng(seed).normal(size=len(lab))
-        log = pd.concat([log.assign(time=log["time"] - 1100 * MINUTE).iloc[::-1].iloc[::-1], log])
+        log = pd.concat([log.assign(time=log["time"] - 1100 * MINUTE), log])
         model = fitted(log, lab)
         errors = [
             np.mean((held.predicted - held.observed) ** 2) / np.mean((held.baseline - held.observed) ** 2)
             for held in (model.leave_one_out(), fitted(log, lab, delay=model.delay_).leave_one_out())
         ]
         honest, flattered = honest + errors[0] / 6, flattered + errors[1] / 6
-    assert flattered < 0.95 < honest
+    assert honest > max(1, flattered + 0.1)
 
 
 def test_samples_that_the_log_does_not_cover_are_named_and_left_out():

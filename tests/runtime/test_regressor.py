@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import r2_score
 
-from fewtab import FewtabError, Regressor
-from fewtab.errors import InputError
+from fewtab import FewtabError, InputError, Regressor
+from fewtab.identity import Notice
 from fewtab.limits import MAX_RESPONSES
 
 RNG = np.random.default_rng(0)
@@ -171,7 +171,9 @@ def test_a_column_that_is_empty_in_the_support_changes_nothing(fitted):
 
 
 def test_with_only_empty_columns_the_prediction_is_central():
-    assert Regressor().fit([[None]] * 5, [1, 2, 3, 4, 5]).predict([[8]])[0] == pytest.approx(3, abs=0.5)
+    with pytest.warns(Notice, match="empty otherwise"):
+        model = Regressor().fit([[None]] * 5, [1, 2, 3, 4, 5])
+    assert model.predict([[8]])[0] == pytest.approx(3, abs=0.5)
 
 
 def test_gaps_that_appear_only_in_queries_widen_the_interval(fitted):
@@ -243,11 +245,11 @@ def test_score_with_no_weight_is_nan_and_other_weights_are_checked():
 
 
 def test_labelled_rows_without_any_attribute_are_refused():
-    with pytest.raises(fewtab.InputError, match="2 of the 2 rows with a value of 'y' are empty otherwise"):
-        fewtab.Regressor().fit([[1], [2], [None], [None]], [None, None, 10, 20])
+    with pytest.raises(InputError, match="2 of the 2 rows with a value of 'y' are empty otherwise"):
+        Regressor().fit([[1], [2], [None], [None]], [None, None, 10, 20])
 
 
 def test_a_pandas_row_is_one_query():
     table = pd.DataFrame({"heat": [1.0, 2, 3, 4], "oven": list("abab")})
-    model = fewtab.Regressor().fit(table, [2, 4, 6, 8])
+    model = Regressor().fit(table, [2, 4, 6, 8])
     assert model.predict(table.iloc[2, ::-1]) == pytest.approx(model.predict(table)[2:3])

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,13 @@ def test_tasks_of_format_1_open_under_a_later_model_with_a_notice(name):
     fresh = type(task)(missing=-200, ignore="crew").fit(X, y)
     assert_allclose(task.support_.x, fresh.support_.x)
     assert_array_equal(task.predict(X), fresh.predict(X))
+
+
+def test_a_task_of_format_2_keeps_its_bounds_and_delay():
+    with warnings.catch_warnings(action="ignore", category=Notice):  # under a later model
+        task = fewtab.load(STORED / "regressor-2.fewtab")
+    assert (task.delay_, len(task.support_.x)) == (2400, 29)
+    assert task.predict_interval({"feed": 30, "reflux": 4, "temperature": 70, "pressure": 1.2})[1] <= 100
 
 
 def test_an_own_bundle_may_move_but_is_never_replaced(tmp_path):

@@ -21,6 +21,7 @@ from fewtab.reading.chronology import describe_time
 from fewtab.recordings.support import learn_support
 from fewtab.schema import Choices, Column
 from fewtab.schema.column import LEFT_OUT
+from fewtab.sensors.times import span_in_words
 from fewtab.service.folder import states_in
 from fewtab.storage import is_saved
 
@@ -122,6 +123,7 @@ def _describe_saved(task: Any) -> Facts:
         "model": task.bundle_.source,
         "model identity": task.bundle_.identity,
         "settings": settings,
+        **({"delay": span_in_words(task.delay_)} if getattr(task, "delay_", 0) else {}),
         "rows": len(task.support_.x),
         "targets": [{"name": name, **_contents(cells)} for name, cells in responses],
         "columns": [

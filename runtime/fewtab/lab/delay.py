@@ -64,24 +64,33 @@ class DelaySearch:
         for response in self._responses:
             known = ~np.isnan(response[samples, 0])
             if known.sum() > 2 and np.ptp(y := response[samples[known]], axis=0).any():
-                total += _log_evidence(z[known], y - y.mean(0))
+                total += _log_evidence(z[known], _forms(y))
         return total
 
 
-def _log_evidence(z: Floats, y: Floats) -> float:
+def _forms(y: Floats) -> list[Floats]:
+    """Centred, of length 1: the values, and for numbers their ranks too, which a skew cannot bend."""
+    forms = [y]
+    if y.shape[1] == 1:
+        ordered = np.sort(y[:, 0])
+        below = (ordered.searchsorted(y) + ordered.searchsorted(y, "right")) / (2 * len(y))
+        forms.append(np.log(below / (1 - below)))
+    return [(form - form.mean(0)) / np.linalg.norm(form - form.mean(0)) for form in forms]
+
+
+def _log_evidence(z: Floats, forms: list[Floats]) -> float:
     """Beside that of no relation at all. The noise's size is integrated out."""
-    features, y = np.hstack([z, z * z / 3]), y / np.linalg.norm(y)
+    features = np.hstack([z, z * z / 3])
     features -= features.mean(0)
     directions, sizes, _ = np.linalg.svd(features / z.shape[1] ** 0.5, full_matrices=False)
     alone = features[:, : z.shape[1]]
     lengths = np.linalg.norm(alone, axis=0)
 
-    def evidence(basis: Floats, size: Floats, axis: tuple[int, ...]) -> Floats:
+    def evidence(y: Floats, basis: Floats, size: Floats, axis: tuple[int, ...]) -> Floats:
         gain = SIGNALS[:, None] * size * size
         left = 1 - (np.square(basis.T @ y).sum(1) * gain / (1 + gain)).sum(axis)
         log: Floats = -(len(y) - 1) * np.log(left.clip(1e-12)) - np.log1p(gain).sum(axis)
         return np.asarray(np.logaddexp.reduce(log.ravel() / 2) - np.log(log.size))
 
-    return float(
-        np.logaddexp(evidence(directions, sizes, (1,)), evidence(alone / (lengths + 1e-12), lengths, ()))
-    )
+    models = (directions, sizes, (1,)), (alone / (lengths + 1e-12), lengths, ())
+    return float(np.logaddexp.reduce([evidence(y, *model) for y in forms for model in models]))
