@@ -104,7 +104,8 @@ class Baseline:
         known under any model.
         """
         residuals, sensors = self._residuals(rows), len(self._watched)
-        mean, chance = residuals.mean(0), np.maximum(self._wander, self._unit / len(rows) ** 0.5)
+        mean = residuals.sum(0) / max(len(residuals), 1)
+        chance = np.maximum(self._wander, self._unit / len(rows) ** 0.5)
         offsets = mean / np.maximum(self._wander, self._unit / 8) * np.minimum((mean / (4 * chance)) ** 2, 1)
         steps = np.abs(np.diff(residuals[:, :sensors], axis=0))
         rough = np.maximum(steps.sum(0) / max(len(steps), STILL) / self._roughness - 1.5, 0) * 8

@@ -24,6 +24,7 @@ from fewtab.monitor.modes import Modes
 from fewtab.monitor.rows import BLOCK, LEAST_ROWS, most_rows, thin, with_breaks, without_glitches
 from fewtab.monitor.trend import Trend
 from fewtab.names import as_list, fold
+from fewtab.reading import Columns
 from fewtab.recordings.support import measure_history, with_recordings
 from fewtab.schema import (
     Choices,
@@ -35,7 +36,14 @@ from fewtab.schema import (
     column_positions,
 )
 from fewtab.schema.responses import Responses
-from fewtab.sensors.roles import frame_roles, is_faulty, is_status_word, sensor_mask, support_housekeeping
+from fewtab.sensors.roles import (
+    frame_roles,
+    is_faulty,
+    is_status_word,
+    refuse_long_format,
+    sensor_mask,
+    support_housekeeping,
+)
 from fewtab.sensors.times import clock_column, seconds_of, stamp, to_seconds
 from fewtab.timelines import is_falling
 
@@ -100,6 +108,8 @@ def learn_history(
     clock = clock_column(frame, settings["time"])
     within = Limits(settings["limits"], settings["missing"]).rows_within(frame)
     support, roles = _support(frame, settings, [*gate.columns(frame), *as_list(clock)])
+    if not (isinstance(X, Columns) or times or as_list(settings["use"])):  # the reader has had no say
+        refuse_long_format(frame, support.schema)
     support = with_recordings(support, True, recordings)
     schema, is_sensor = support.schema, sensor_mask(support.schema, settings["context"], settings["use"])
     sensors = is_sensor[schema.owners]

@@ -16,6 +16,7 @@ from fewtab.timelines import UNIX
 
 MOST_SENSORS, MOST_IDS = 10, 30
 BAND = 3  # spreads on each side of the expected value
+DRAWABLE = 1e300  # an axis overflows near the largest float
 SHADES = {"learning": BLUE, "drift": ORANGE, "alarm": RED, "off": GREY}
 
 
@@ -72,6 +73,7 @@ def _places(rows: Floats, times: Floats) -> Array:
 def _draw_sensor(
     panel: Any, name: str, places: Array, observed: Floats, expected: Floats, spread: Floats
 ) -> None:
+    observed, expected, spread = np.clip([observed, expected, spread], -DRAWABLE, DRAWABLE)
     ends = expected - BAND * spread, expected + BAND * spread
     panel.fill_between(places, *ends, color="#009e73", alpha=0.35, linewidth=0, label="expected")
     panel.plot(places, observed, color="black", linewidth=0.5)

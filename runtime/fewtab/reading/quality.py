@@ -49,6 +49,8 @@ class Quality:
         code, flag = _code(text), truth(text)
         if self._part in ("valid", "faulty") or (flag is not None and code is None):
             return flag is True if self._part == "faulty" else flag is not True and self._part != "status"
+        if self._part == "quality" and len(text) == 1 and text.isalpha():
+            return text != max(self._counts, key=lambda each: (each in ("G", "g"), self._counts[each]))
         if code is None:  # a status may also be 'warning' or 'stopped', which are readings
             is_other = self._part != "status" and has_good_word and not re.fullmatch(GOOD, text)
             return is_other or re.fullmatch(BAD_STATUS, text) is not None

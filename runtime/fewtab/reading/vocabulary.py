@@ -10,6 +10,9 @@ Part = Literal[
     "time", "date", "tag", "source", "id", "value", "state", "unit", "quality", "status", "valid", "faulty"
 ]
 
+_BETWEEN_WORDS = re.compile(
+    r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])|(?:(?<=[a-z])|(?<=[A-Z]{2}))(?=[A-Z][a-z]{2})"
+)
 _NAMED = r"( ?(name|id|path|key|no|index|type))?"
 _TYPES = r"raw|real|float|double|int|integer|long|num|numeric|number|string|str|bool|boolean"
 _PARTS: dict[Part, str] = {
@@ -34,8 +37,8 @@ _PARTS: dict[Part, str] = {
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> str:
-    """'TagName' and 'tag_name' give 'tag name'."""
-    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+", " ", name))
+    """'TagName' and 'tag_name' give 'tag name', and 'DailyYield (kWh)' gives 'daily yield kwh'."""
+    return fold(_BETWEEN_WORDS.sub(" ", name))
 
 
 @lru_cache(maxsize=4096)

@@ -10,8 +10,9 @@ from typing import Literal
 import numpy as np
 
 from fewtab.arrays import Floats
-from fewtab.sensors import vocabulary as words
-from fewtab.sensors.vocabulary import ends_with, has, is_just, words_of
+from fewtab.reading.vocabulary import words
+from fewtab.sensors import vocabulary as terms
+from fewtab.sensors.vocabulary import ends_with, has, is_just
 
 Role = Literal["meter", "calendar part", "battery gauge", "link quality", "software version"]
 
@@ -26,12 +27,12 @@ CELL_VOLTS = 0.8, 6.5  # of what powers a wireless sensor. A machine's own batte
 
 def is_housekeeping_name(name: str) -> bool:
     """Whether the name alone suggests it, for a column whose values are yet to come."""
-    is_calendar = any(is_just(name, part) for part in words.CALENDAR)
+    is_calendar = any(is_just(name, part) for part in terms.CALENDAR)
     return (
         is_calendar
         or _is_gauge_name(name)
-        or has(name, words.LINK)
-        or ends_with(name, words.STANDING_METER | words.VERSION)
+        or has(name, terms.LINK)
+        or ends_with(name, terms.STANDING_METER | terms.VERSION)
     )
 
 
@@ -43,20 +44,20 @@ def housekeeping(names: Sequence[str], numbers: Sequence[Floats | None]) -> dict
     if kinds := {*roles.values()}:
         found = {at: _by_company(names[at], _known(columns[at]), kinds) for at in columns if at not in roles}
         roles |= {at: role for at, role in found.items() if role}
-    sums = (at for at in _running_sums(columns) if not ends_with(names[at], words.NEVER_SUMMED))
+    sums = (at for at in _running_sums(columns) if not ends_with(names[at], terms.NEVER_SUMMED))
     return roles | dict.fromkeys(sums, "meter")
 
 
 def _by_name(name: str, values: Floats | None, names: Sequence[str]) -> Role | None:
     if any(
-        is_just(name, part) and _are_whole_within(values, 0, most) for part, most in words.CALENDAR.items()
+        is_just(name, part) and _are_whole_within(values, 0, most) for part, most in terms.CALENDAR.items()
     ):
         return "calendar part"
     if _is_gauge_name(name):
         return "battery gauge" if _is_gauge(name, values) and not _is_battery_watched(names) else None
-    if has(name, words.LINK) and not has(name, words.MEASURED) and _are_within(values, -150, 255):
+    if has(name, terms.LINK) and not has(name, terms.MEASURED) and _are_within(values, -150, 255):
         return "link quality"
-    if ends_with(name, words.VERSION) and (values is None or _seldom_moves(values)):
+    if ends_with(name, terms.VERSION) and (values is None or _seldom_moves(values)):
         return "software version"
     return "meter" if values is not None and _is_meter(name, values) else None
 
@@ -65,22 +66,22 @@ def _by_company(name: str, values: Floats | None, roles: set[Role]) -> Role | No
     """Names that mean housekeeping only beside other such columns."""
     if values is None or not len(values):
         return None
-    if "calendar part" in roles and is_just(name, words.SHORT_CALENDAR) and _runs_like_a_clock(values):
+    if "calendar part" in roles and is_just(name, terms.SHORT_CALENDAR) and _runs_like_a_clock(values):
         return "calendar part"
-    if "battery gauge" in roles and is_just(name, words.VOLTAGE) and _is_one_cell(values):
+    if "battery gauge" in roles and is_just(name, terms.VOLTAGE) and _is_one_cell(values):
         return "battery gauge"
-    return "link quality" if "link quality" in roles and ends_with(name, words.BESIDE_LINK) else None
+    return "link quality" if "link quality" in roles and ends_with(name, terms.BESIDE_LINK) else None
 
 
 def _is_meter(name: str, values: Floats) -> bool:
-    if not has(name, words.METER) or ends_with(name, words.NEVER_SUMMED):
+    if not has(name, terms.METER) or ends_with(name, terms.NEVER_SUMMED):
         return False
-    if has(name, words.PAST_TOTAL) and _seldom_moves(values):
+    if has(name, terms.PAST_TOTAL) and _seldom_moves(values):
         return True
     steps = np.diff(values)
     if not steps.any():
-        return ends_with(name, words.STANDING_METER)
-    may_be_load = has(name, words.MEASURED | {"flow"}) and not ends_with(name, words.STANDING_METER)
+        return ends_with(name, terms.STANDING_METER)
+    may_be_load = has(name, terms.MEASURED | {"flow"}) and not ends_with(name, terms.STANDING_METER)
     return _only_adds(values) or (bool((steps >= 0).all()) and _seldom_moves(values) and not may_be_load)
 
 
@@ -117,8 +118,8 @@ def _adds_up(total: Floats, rate: Floats) -> bool:
 
 def _is_gauge_name(name: str) -> bool:
     """A word for the battery, and after it only those for its charge."""
-    rest = [*dropwhile(lambda word: word not in words.BATTERY, words_of(name))]
-    return bool(rest) and words.GAUGE.issuperset(rest)
+    rest = [*dropwhile(lambda word: word not in terms.BATTERY, words(name).split())]
+    return bool(rest) and terms.GAUGE.issuperset(rest)
 
 
 def _is_gauge(name: str, values: Floats | None) -> bool:
@@ -126,9 +127,9 @@ def _is_gauge(name: str, values: Floats | None) -> bool:
     if values is None or not len(values) or _is_one_cell(values):
         return True
     is_slow = _seldom_moves(values) or not (np.diff(values) > 0).any()
-    are_within = _are_within if has(name, words.CHARGE) else _are_whole_within
+    are_within = _are_within if has(name, terms.CHARGE) else _are_whole_within
     wavers = are_within(values, values.max() - WAVER, np.inf)
-    return not has(name, words.VOLTAGE) and _are_within(values, 0, 255) and (is_slow or wavers)
+    return not has(name, terms.VOLTAGE) and _are_within(values, 0, 255) and (is_slow or wavers)
 
 
 def _is_one_cell(values: Floats) -> bool:
@@ -138,7 +139,7 @@ def _is_one_cell(values: Floats) -> bool:
 
 def _is_battery_watched(names: Sequence[str]) -> bool:
     """With its current or temperature logged too, a battery is part of the machine."""
-    return any(has(name, words.BATTERY) and not _is_gauge_name(name) for name in names)
+    return any(has(name, terms.BATTERY) and not _is_gauge_name(name) for name in names)
 
 
 def _runs_like_a_clock(values: Floats) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewtab.arrays import Array, Bools, Floats
 from fewtab.errors import InputError
-from fewtab.names import fold
+from fewtab.reading.vocabulary import part_named, words
 from fewtab.schema import Chosen, Column, Frame, Schema, Support, column_positions
 from fewtab.sensors.housekeeping import housekeeping
 from fewtab.sensors.vocabulary import NEVER_SUMMED, ends_with
@@ -20,14 +20,14 @@ _ANSWER_KEY = re.compile(
     r"|change ?point|ground ?truth)s?"
     r"( ?(label|flag|type|kind|class|name|code|id|number))?"
 )
-_UNIT = r"( ?[(\[]?(s|sec|ms|us|ns|min|h|utc|no|number)[)\]]?)?"
+_UNIT = r"( ?(s|sec|ms|us|ns|min|h|utc|no|number))?"
 _RISING: dict[Role, re.Pattern[str]] = {
     "clock": re.compile(r"(t|ts|date|unix|epoch|(date|unix|epoch)? ?time( ?stamp)?)" + _UNIT),
     "counter": re.compile(
-        r"(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|millis|seconds|minutes?|unnamed: 0|column 1)"
+        r"(i|n|id|idx|index|row|seq|sequence|step|sample|cycle|millis|seconds|minutes?|unnamed 0|column 1)"
         rf"{_UNIT}|elapsed.*"
     ),
-    "meter": re.compile(r".*(total|count|wh\b|energy|hours|runtime|uptime|odometer).*"),
+    "meter": re.compile(r".*(total|count|wh\b|energy|hours|run ?time|up ?time|odometer).*"),
 }
 _PERIOD_METER = re.compile(r".*\b(today|yesterday|daily|(this|last) (day|week|month|year))\b.*")
 _STATUS = re.compile(r"(.* )?(status|state|mode)( ?(word|code|bits|\d+))?|.* ?statusword")
@@ -39,11 +39,11 @@ def role_of(name: str, values: Floats) -> Role | None:
     steps = np.diff(values[~np.isnan(values)])
     if np.count_nonzero(steps < 0) > _MOST_FALLS * len(steps) or ends_with(name, NEVER_SUMMED):
         return None
-    if _PERIOD_METER.fullmatch(_words(name)):  # it may stand still until midnight
+    if _PERIOD_METER.fullmatch(words(name)):  # it may stand still until midnight
         return "meter"
     if len(steps) and not steps.any():
         return None
-    spellings = _words(name), _words(name.rpartition(".")[2])
+    spellings = words(name), words(name.rpartition(".")[2])
     return next((role for role, named in _RISING.items() if any(map(named.fullmatch, spellings))), None)
 
 
@@ -90,7 +90,23 @@ def is_status_word(column: Column, cells: Array | None) -> bool:
 
 
 def is_status_word_name(name: str) -> bool:
-    return _STATUS.fullmatch(_words(name)) is not None
+    return _STATUS.fullmatch(words(name)) is not None
+
+
+def refuse_long_format(frame: Frame, schema: Schema) -> None:
+    """A table that holds only tags and their values would be watched as one sensor."""
+    numbers = [column.name for column in schema.used if column.kind == "number"]
+    tags = [
+        name
+        for at, name in enumerate(frame.names)
+        if part_named(name) == "tag" and len({*frame.values(at)}) > 1
+    ]
+    values = [name for name in numbers if part_named(name) == "value"]
+    if tags and values and all(map(part_named, numbers)):
+        raise InputError(
+            f"{frame.source} seems to have a row for each sensor and time, named in '{tags[0]}'. Give each "
+            f"a column, as fewtab.read_table does. If '{values[0]}' is one sensor, name it in use=."
+        )
 
 
 def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
@@ -102,7 +118,7 @@ def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
         name = names[position]
         raise InputError(f"The context '{name}' is {schema.left_out[name]}. Name it in use= (--use) as well.")
     for position in schema.positions:
-        if position not in chosen and _ANSWER_KEY.fullmatch(_words(names[position])):
+        if position not in chosen and _ANSWER_KEY.fullmatch(words(names[position])):
             raise InputError(
                 f"The column '{names[position]}' looks like an answer key. If it marks faults, pass it as y "
                 "(--label) and not in X. Otherwise name it in ignore= (--ignore), or in use= (--use) if it "
@@ -127,8 +143,4 @@ def _names_a_fault(label: object) -> bool:
     try:
         return float(str(label)) != 0
     except ValueError:
-        return _words(label) not in {*_HEALTHY, ""}
-
-
-def _words(text: object) -> str:
-    return fold(re.sub(r"[_.?-]", " ", str(text)))
+        return words(str(label)) not in _HEALTHY and bool(str(label).strip(" _.?-"))

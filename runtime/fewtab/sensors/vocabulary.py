@@ -1,11 +1,9 @@
 """The words by which housekeeping columns are named, and how a name is searched for them."""
 
-import re
 from collections.abc import Set
-from functools import lru_cache
 from itertools import pairwise
 
-from fewtab.names import fold
+from fewtab.reading.vocabulary import words
 
 
 def _phrases(text: str) -> frozenset[str]:
@@ -57,26 +55,16 @@ VERSION = _phrases("version firmware")
 
 
 def has(name: str, phrases: Set[str]) -> bool:
-    words = words_of(name)
-    return not (phrases.isdisjoint(words) and phrases.isdisjoint(map(" ".join, pairwise(words))))
+    own = words(name).split()
+    return not (phrases.isdisjoint(own) and phrases.isdisjoint(map(" ".join, pairwise(own))))
 
 
 def ends_with(name: str, phrases: Set[str]) -> bool:
     """A number may follow, as in 'Run hours 2'."""
-    words = [word for word in words_of(name) if not word.isdigit()]
-    return any(" ".join(words[start:]) in phrases for start in range(len(words)))
+    own = [word for word in words(name).split() if not word.isdigit()]
+    return any(" ".join(own[start:]) in phrases for start in range(len(own)))
 
 
 def is_just(name: str, phrases: Set[str]) -> bool:
     """Less its groups: 'time.hour' is just 'hour', and 'engine hour' is not."""
-    return " ".join(words_of(name.rpartition(".")[2])) in phrases or " ".join(words_of(name)) in phrases
-
-
-@lru_cache(maxsize=4096)
-def words_of(name: str) -> tuple[str, ...]:
-    """In lower case: 'data.DailyYield (kWh)' has data, daily, yield and kwh."""
-    return tuple(
-        re.findall(
-            r"[^\W_]+", fold(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])", " ", name))
-        )
-    )
+    return words(name.rpartition(".")[2]) in phrases or words(name) in phrases

@@ -112,3 +112,11 @@ def test_rare_keys_take_little_memory_to_learn(fewtab, pump, state, tmp_path):
     tracemalloc.stop()
     assert learned["sensors"] == list(pump.rows(1)[0])
     assert peak < 100e6
+
+
+def test_the_largest_numbers_are_alarms_and_can_be_drawn(fewtab, write_log, pump, state, tmp_path):
+    rows = pump.rows(420) + [row | {"flow": sign * 1.7e308} for sign in (1, -1) for row in pump.rows(20)]
+    records = fewtab("watch", write_log(rows), "--state", state, "--plot", tmp_path / "run.png").records
+    fewtab("inspect", state, "--json", "--plot", tmp_path / "trend.png")
+    assert [record["sensors"][0] for record in records if record["event"] == "alarm"] == ["flow"]
+    assert (tmp_path / "run.png").stat().st_size and (tmp_path / "trend.png").stat().st_size

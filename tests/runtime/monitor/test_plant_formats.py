@@ -233,3 +233,12 @@ def test_a_change_is_held_past_the_age_of_other_values():
 def test_a_payload_that_cannot_be_read_says_why(topic, payload, cause):
     with pytest.raises(InputError, match=cause):
         row_after("#", (topic, payload))
+
+
+def test_a_long_table_from_python_is_not_taken_for_one_sensor(rows):
+    long = [
+        {"time": row["time"], "tag": tag, "value": row[tag]} for row in rows for tag in row if tag != "time"
+    ]
+    with pytest.raises(InputError, match="a row for each sensor and time, named in 'tag'"):
+        package.Monitor().fit(long)
+    assert package.Monitor(use="value").fit(long).describe()["learned"]["sensors"] == ["value"]

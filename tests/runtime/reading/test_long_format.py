@@ -67,6 +67,8 @@ def test_a_coarse_clock_loses_no_value(read):
         ("Validity", 1, 0),
         ("Questionable", False, True),
         ("q", "true", "false"),
+        ("Quality", "G", "B"),
+        ("QC", "A", "E"),
         ("Quality", "Good", "Sensor Failure"),
         ("Status", "Good_Unspecified", "Uncertain"),
         ("Status", "OK", "ERROR"),
