@@ -12,7 +12,7 @@ from typing import Any
 from fewtab.cells import Codes
 from fewtab.errors import InputError
 from fewtab.reading import LineReader, Options, Row
-from fewtab.service.streams import CHUNK, HEAD, NOT_LINES, NewReader, Stream
+from fewtab.service.streams import HEAD, NOT_LINES, NewReader, Stream
 
 Bookmark = dict[str, Any]
 
@@ -39,7 +39,7 @@ class GrowingFile(Stream):
         is_cut = not head.startswith(self._head) or os.fstat(self._file.fileno()).st_size < self._file.tell()
         if not is_cut:
             self._head = head
-            if data := self._file.read(CHUNK):
+            if data := self._read():
                 return self._unseen(self.reader.feed(data))
             if rows := self.reader.flush():
                 return self._unseen(rows)
@@ -135,11 +135,7 @@ class GrowingFile(Stream):
         if fingerprint is None:
             return None
         self._begin(self._path, 0)
-        rows = (
-            row
-            for data in iter(lambda: self._file.read(CHUNK), b"")
-            for row in self.reader.feed(data) + self.reader.flush()
-        )
+        rows = (row for data in iter(self._read, b"") for row in self.reader.feed(data) + self.reader.flush())
         return next((row.line for row in rows if _fingerprint(row) == fingerprint), None)
 
     def _begin(self, path: Path, seen: int) -> None:

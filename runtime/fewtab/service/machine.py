@@ -55,14 +55,14 @@ class Machine:
         self._place: int = is_kept * monitor.attached.get("bookmark", {}).get("count", 0)  # in a shared file
         monitor.attached["predictors"] = [str(path.absolute()) for path in settings.predictors]
         monitor.attached["predicts only"] = settings.predict_only
-        self.soft = self._soft_sensors()
+        self.soft: SoftSensors | None = None
+        self._open_predictors()
 
-    def _soft_sensors(self) -> "SoftSensors | None":
-        if not self.settings.predictors:
-            return None
-        from fewtab.service.soft.sensors import SoftSensors
+    def _open_predictors(self) -> None:
+        if self.settings.predictors:
+            from fewtab.service.soft.sensors import SoftSensors
 
-        return SoftSensors(self.monitor, self.state)
+            self.soft = SoftSensors(self.monitor, self.state, self.soft.held if self.soft else None)
 
     def tell(self, message: str) -> None:
         self._outputs.tell(f"{self.name}: {message}" if self.name else message)
@@ -78,8 +78,8 @@ class Machine:
         feed = source.feed(self.name, self.settings, as_list(self.monitor.missing), self.needs)
         self._source, self._feed, self._started = source, feed, time.monotonic()
         self._feeder = Feeder(self.monitor, feed, self.settings.label, self.soft.columns if self.soft else ())
-        if self.soft and not self.state.exists():
-            self._saves.note(eventful=True)  # `teach` needs a state to give a lab value to
+        if self.soft:
+            self._saves.note(eventful=True)  # `teach` finds the predictors in the state
 
     def take(self, row: Row) -> None:
         source, judged = self._source, None
@@ -202,6 +202,8 @@ class Machine:
         if self.readings > self._counted:
             self._counted = self.readings
             self._arrivals.tick(heard)
+            if self.soft and self._source.live and not self._source.is_behind:
+                self.soft.find_zone()
 
     def look_around(self, heard: float) -> None:
         waited = heard - (self._arrivals.last or self._started)
@@ -223,7 +225,9 @@ class Machine:
         save = self._save if self.is_kept else lambda _draft: None
         done = teach_running(self.monitor, self.state, save, lesson, name)
         self.tell(done)
-        self.soft, self.retry_at = self._soft_sensors() if lesson.action == "lab" else self.soft, 0.0
+        self.retry_at = 0.0
+        if lesson.action == "lab":
+            self._open_predictors()
         self.emit(self.monitor.journal.collect(self.monitor.state))
         return done
 

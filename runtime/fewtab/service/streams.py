@@ -39,6 +39,10 @@ class Source(Protocol):
     lost: list[str]  # where rows are gone for good, in words; whoever reports one removes it
 
     @property
+    def is_behind(self) -> bool:
+        """Whether the last poll's rows may have waited long."""
+
+    @property
     def count(self) -> int | None:
         """The rows dealt with in all runs, where machines share a file that a restart reads again."""
 
@@ -66,6 +70,7 @@ class Stream:
         self.name = "standard input" if path == "-" else path
         self._settings = missing, options
         self.lost: list[str] = []
+        self.is_behind = False
         self._open(sys.stdin.fileno() if path == "-" else path)
         self.live = not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
         self._ended, self._waited = False, 0.0
@@ -100,11 +105,16 @@ class Stream:
             self._waited = 0.0
             return self.reader.flush()
         self._waited += time.monotonic() - began
-        if data := self._file.read(CHUNK):
+        if data := self._read():
             return self.reader.feed(data)
         self._ended = True
         self._file.close()
         return self.reader.close()
+
+    def _read(self) -> bytes:
+        data = self._file.read(CHUNK)
+        self.is_behind = len(data) == CHUNK
+        return data
 
     def judged(self, row: Row) -> None:
         """A pipe cannot be read again."""

@@ -159,10 +159,77 @@ def test_local_times_and_utc_are_matched(watch, write_log, pump, task, state, re
     times = [now - timedelta(seconds=10 * ago) for ago in range(20, 0, -1)]
     local, utc = [f"{each.astimezone(zone):%F %T}" for each in times], [f"{each:%FT%TZ}" for each in times]
     readings, samples = (local, utc) if readings_are_local else (utc, local)
-    lab = write_log([{"time": samples[3], "viscosity": 900}], "lab.csv")
+    lab = write_log([{"time": "2025-01-01 00:00:00", "viscosity": ""}], "lab.csv")
     process = watch("--predictor", task, "--state", state, "--lab", lab, env=os.environ | {"TZ": "XXX-5"})
     process.send([row | {"time": time} for row, time in zip(pump.rows(20), readings, strict=True)])
-    assert process.records.until(event="lab")[-1].items() >= {"result": "taken", "row": 4}.items()
+    process.records.until(row=20)
+    write_log([{"time": samples[3], "viscosity": 900}], "lab.csv", "a")
+    assert process.records.until(event="lab")[-1]["reading"] == readings[3][:19].replace(" ", "T")
+
+
+@pytest.mark.parametrize("follow", [[], ["--follow"]])
+def test_old_local_readings_are_not_taken_for_utc(watch, write_log, pump, task, state, follow):
+    now = datetime.now(timezone(timedelta(hours=1))).replace(microsecond=0, tzinfo=None)
+    rows = [row | {"time": now - timedelta(minutes=150 - at)} for at, row in enumerate(pump.rows(150))]
+    lab = write_log([{"time": rows[130]["time"], "viscosity": 900}], "lab.csv")
+    arguments = write_log(rows), *follow, "--predictor", task, "--state", state, "--lab", lab
+    process = watch(*arguments, env=os.environ | {"TZ": "XXX-1"})
+    assert process.records.until(event="lab")[-1]["reading"] == rows[130]["time"].isoformat()
+
+
+def test_live_predictions_are_those_of_predict_across_gaps(fewtab, write_log, pump, tmp_path):
+    rows, task = pump.rows(60, True), tmp_path / "task.fewtab"
+    samples = [{"time": rows[at + 2]["time"], "viscosity": rows[at]["flow"] / 3} for at in range(5, 55, 4)]
+    for at in (21, 25, *range(30, 38)):
+        rows[at]["flow"] = ""
+    log, lab = write_log(rows), write_log(samples, "lab.csv")
+    fewtab("fit", lab, log, "--target", "viscosity", "--delay", "20s", "-o", task)
+    offline = [each["viscosity"] for each in fewtab("predict", task, log, "--json").records]
+    live = fewtab("watch", log, "--predictor", task, "--lab", lab, "--dry-run").records
+    assert not of_kind(live, "lab")
+    predictions = of_kind(live, "prediction")
+    assert [each["value"] for each in predictions[:-2]] == pytest.approx(offline[2:])
+    assert [at for at, each in enumerate(predictions) if "missing" in each] == list(range(33, 38))
+
+
+def test_a_new_state_does_not_look_ahead_in_the_readings_of_a_removed_one(
+    fewtab, write_log, pump, task, state
+):
+    rows = pump.rows(20, True)
+    lab = write_log([{"time": rows[10]["time"], "viscosity": 900}], "lab.csv")
+    arguments = "watch", write_log(rows), "--predictor", task, "--lab", lab, "--state", state
+    first = fewtab(*arguments).records
+    state.unlink()
+    assert fewtab(*arguments).records == first
+
+
+def test_a_value_that_cannot_be_learned_stops_nothing(fewtab, write_log, pump, task, state):
+    rows = pump.rows(20, True)
+
+    def run(most, *values):
+        regressor = package.Regressor(bounds=(0, most))
+        regressor.fit(sensors(rows[:6]), {"viscosity": viscosity(rows[:6])}).save(task)
+        lab = write_log([{"time": rows[10]["time"], "viscosity": value} for value in values], "lab.csv")
+        return fewtab("watch", write_log(rows), "--predictor", task, "--lab", lab, "--state", state)
+
+    assert [each["value"] for each in of_kind(run(2000, 800, 1500).records, "lab")] == [1500]
+    assert not of_kind(run(2000, 800, 1500).records, "lab")
+    mistyped = run(2000, 15000)
+    assert "is refused" in mistyped.stderr
+    assert answer(mistyped.records[-1]) == expected(task, rows[-1], [rows[10]], [1500])
+    assert answer(run(1000, 1500).records[-1]) == expected(task, rows[-1])
+
+
+@pytest.mark.parametrize(
+    ("hours", "sampled", "outcome"),
+    [(1, "2025-01-02", "refused"), (1, "2025-01-02 00:00", "taken"), (24, "2025-01-02", "taken")],
+)
+def test_a_date_alone_needs_a_daily_log(fewtab, write_log, pump, task, hours, sampled, outcome):
+    times = [datetime(2025, 1, 1) + timedelta(hours=at * hours) for at in range(30)]
+    log = write_log([row | {"time": time} for row, time in zip(pump.rows(30), times, strict=True)])
+    lab = write_log([{"time": sampled, "viscosity": 900}], "lab.csv")
+    result = fewtab("watch", log, "--predictor", task, "--lab", lab, "--dry-run")
+    assert [each["result"] for each in of_kind(result.records, "lab")] == [outcome]
 
 
 def test_a_lab_file_is_followed_and_no_value_counts_twice(fewtab, watch, write_log, pump, state, tmp_path):

@@ -12,7 +12,7 @@ from fewtab.reading import LineReader, Options, Row, needing
 from fewtab.service.mqtt.broker import Broker
 from fewtab.service.mqtt.channel import Channel, Message, Pace
 from fewtab.service.mqtt.routing import PLACEHOLDER, Topics, by_value
-from fewtab.service.settings import Settings
+from fewtab.service.settings import FIRST_PATIENCE, Settings
 from fewtab.service.streams import MACHINE, Feed
 
 INBOX, INBOX_BYTES = 500_000, 200_000_000  # the messages that may wait while the monitors are busy
@@ -85,6 +85,10 @@ class Subscription:
             return
         self._bytes_in += len(payload)
         self._inbox.put(Message(topic, payload, message.retain, moment, moment < self._backlog_until))
+
+    @property
+    def is_behind(self) -> bool:
+        return self._heard < max(time.monotonic() - FIRST_PATIENCE, self._backlog_until)
 
     def heard_until(self) -> float:
         return self._heard

@@ -49,11 +49,15 @@ class LabFile:
         if untimed := [row for row, moment in enumerate(times) if moment != moment]:
             more = f", nor have {len(untimed) - 1:,} more rows" * (len(untimed) > 1)
             self._tell(f"{table.where(untimed[0])} has no time in '{clock}'{more}. Such a row is left out.")
-        self._values, zones = {}, list(map(zone_written, table.text(clock))) if clock else []
-        for name in table:
-            for machine, text, moment, zone in zip(machines, _texts(table, name), times, zones, strict=True):
-                if text and moment == moment:
-                    self._values.setdefault(machine, []).append(LabValue(name, text, moment, zone))
+        self._values, zones = {}, list(map(zone_written, table.text(clock), times)) if clock else []
+        latest = {  # a later row corrects one of the same time
+            (machine, name, moment): LabValue(name, text, moment, zone)
+            for name in table
+            for machine, text, moment, zone in zip(machines, _texts(table, name), times, zones, strict=True)
+            if text and moment == moment
+        }
+        for (machine, *_), value in latest.items():
+            self._values.setdefault(machine, []).append(value)
 
     def require(self, targets: Sequence[str]) -> None:
         names = Names(self.columns, str(self.path))
@@ -73,7 +77,7 @@ def _texts(table: Columns, name: str) -> list[str | None]:
     """Numbers are spelled anew, since their decimal mark was found from the whole file."""
     if table[name].dtype.kind != "f" or table.is_boolean(name):
         return list(table.labels(name))
-    return [f"{number:.15g}" if number == number else None for number in table[name].tolist()]
+    return [repr(number).removesuffix(".0") if number == number else None for number in table[name].tolist()]
 
 
 def values_in(message: Message, targets: Sequence[str]) -> list[LabValue]:

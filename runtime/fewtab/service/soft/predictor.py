@@ -108,9 +108,10 @@ class Predictor:
         return float(number)
 
     def was_fitted_on(self, inputs: Cells, target: str, value: Any) -> bool:
+        """A gap matches anything, since a value that was held in the log may not have been held here."""
         x, row = self._saved.support_.x, self._saved.schema_.matrix([inputs])
         labels = self._saved.responses_.cells[self.targets.index(target)]
-        same = labels[np.isclose(x, row, rtol=1e-12, atol=0, equal_nan=True).all(1)]
+        same = labels[(np.isclose(x, row, rtol=1e-12, atol=0) | np.isnan(x) | np.isnan(row)).all(1)]
         return any(meaning(str(label)) == meaning(str(value)) for label in same)
 
     def learn(self, rows: Sequence[Labelled]) -> None:

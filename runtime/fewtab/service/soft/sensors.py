@@ -9,9 +9,9 @@ from fewtab.errors import InputError
 from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
 from fewtab.names import Names
-from fewtab.sensors.times import stamp
+from fewtab.sensors.times import DAY, stamp
 from fewtab.service.settings import COVERAGE, FIRST_PATIENCE
-from fewtab.service.soft.past import Past
+from fewtab.service.soft.past import Held, Past
 from fewtab.service.soft.predictor import Cells, Predictor
 from fewtab.service.soft.times import Zone, converted, zone_shown
 from fewtab.service.state_file import beside
@@ -36,14 +36,15 @@ class SoftSensors:
     A lab value waits until the readings have reached its time. Each outcome is a record with a `result`.
     """
 
-    def __init__(self, monitor: Monitor, state: Path) -> None:
-        self._monitor, self._past = monitor, Past(beside(state, "past"))
+    def __init__(self, monitor: Monitor, state: Path, held: Held | None = None) -> None:
+        self._monitor, self.held = monitor, held or Held()
         self.predictors = [Predictor(Path(path)) for path in monitor.attached.get("predictors", ())]
         self._of = {target: predictor for predictor in self.predictors for target in predictor.targets}
         if not self.predictors:
             raise InputError(f"{state} has no predictor to take a lab value. Run `watch` with --predictor.")
         if len(self._of) < sum(len(predictor.targets) for predictor in self.predictors):
             raise InputError("Two predictors have the same target. Give --predictor only one of them.")
+        self._past = Past(beside(state, "past"), is_new="lab" not in monitor.attached)
         self.targets = list(self._of)
         self.columns = [column for predictor in self.predictors for column in predictor.columns]
         for sample in self._samples:  # a predictor that was fitted again may need other readings
@@ -51,7 +52,10 @@ class SoftSensors:
             needs = predictor and (predictor.delay, predictor.names)
             if needs and "cells" in sample and needs != (sample["delay"], tuple(sample["cells"])):
                 del sample["cells"]
-        self._keep(self._samples)
+        try:
+            self._keep(self._samples)
+        except InputError:  # or it may have other bounds
+            self._keep([each for each in self._samples if not self._objection(each)])
 
     @property
     def _samples(self) -> list[Sample]:
@@ -61,16 +65,25 @@ class SoftSensors:
     def predict(self, cells: Cells, time: float | None, coverage: float) -> list[Record]:
         inputs = [predictor.inputs(cells) for predictor in self.predictors]
         if time is not None:
-            if (zone := zone_shown(time)) and zone != self._monitor.attached.get("zone"):
-                self._monitor.attached["zone"] = zone
-                self._keep(self._samples)
-            self._past.add(time, {name: cell for each in inputs for name, cell in each.items()})
+            held = self.held.fill(time, {name: cell for each in inputs for name, cell in each.items()})
+            self._past.add(time, held)
+            inputs = [  # as `fewtab predict` has them
+                {name: held[name] for name in own} if predictor.delay else own
+                for predictor, own in zip(self.predictors, inputs, strict=True)
+            ]
         return [
             record
             for predictor, own in zip(self.predictors, inputs, strict=True)
             if any(cell is not None for cell in own.values())
             for record in predictor.predict(own, time, coverage)
         ]
+
+    def find_zone(self) -> None:
+        """For when the latest reading has just been made. An old one may seem to be of another zone."""
+        zone = None if self._past.latest is None else zone_shown(self._past.latest)
+        if zone and zone != self._monitor.attached.get("zone"):
+            self._monitor.attached["zone"] = zone
+            self._keep(self._samples)
 
     def add(self, values: Iterable[LabValue]) -> list[Record]:
         """A value replaces any other of its target and time."""
@@ -85,8 +98,12 @@ class SoftSensors:
             if sample["value"] is None:
                 outcomes += [_outcome(samples.pop(key), "withdrawn")] if key in samples else []
             elif samples.get(key, {}).get("value") != sample["value"]:
-                samples[key] = samples.get(key, {}) | sample  # a correction keeps its reading
-                outcomes.append(_outcome(sample, "corrected" if "cells" in samples[key] else "waiting"))
+                sample = samples.get(key, {}) | sample  # a correction keeps its reading
+                if reason := self._objection(sample):
+                    outcomes.append(_outcome(sample, "refused", reason=reason))
+                else:
+                    samples[key] = sample
+                    outcomes.append(_outcome(sample, "corrected" if "cells" in sample else "waiting"))
         self._keep(list(samples.values()))
         settled = self.settle()
         done = {(each["target"], each["sampled"]) for each in settled}
@@ -118,15 +135,25 @@ class SoftSensors:
         inputs = {name: cells.get(name) for name in predictor.names}
         if moment - time > self._patience or all(cell is None for cell in inputs.values()):
             return _outcome(sample, "refused", reason="No reading is kept from the time that it goes with.")
-        try:
-            if self._is_known(sample | {"cells": inputs}):
-                return _outcome(sample, "known")
-            predictor.fitted_with([(inputs, {sample["target"]: sample["value"]})])
-        except InputError as error:
-            return _outcome(sample, "refused", reason=str(error))
+        if reason := self._objection(sample | {"cells": inputs}):
+            return _outcome(sample, "refused", reason=reason)
+        if self._is_known(sample | {"cells": inputs}):
+            return _outcome(sample, "known")
+        if sample["zone"] == "day" and self._monitor.clock.interval < DAY:
+            return _outcome(sample, "refused", reason="It has only a date. Add the time of the sample.")
         predicted = predictor.predict(inputs, time, COVERAGE)[predictor.targets.index(sample["target"])]
         sample |= {"cells": inputs, "delay": predictor.delay}
         return _outcome(sample, "taken", reading=stamp(time), predicted=predicted["value"])
+
+    def _objection(self, sample: Sample) -> str | None:
+        """Why its predictor cannot learn from a sample that has its reading."""
+        predictor = self._of.get(sample["target"])
+        try:
+            if predictor and "cells" in sample and not self._is_known(sample):
+                predictor.fitted_with([(sample["cells"], {sample["target"]: sample["value"]})])
+        except InputError as error:
+            return str(error)
+        return None
 
     def _is_known(self, sample: Sample) -> bool:
         """Whether the predictor has been fitted again, on a table that has this value."""

@@ -6,23 +6,26 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from fewtab.cells import any_number
-from fewtab.sensors.times import to_seconds
+from fewtab.sensors.times import DAY, to_seconds
 from fewtab.timelines import UNIX
 
-Zone = Literal["utc", "local"]
+Zone = Literal["utc", "local", "day"]  # a day is a date without a time
 NEARLY_NOW = 420.0  # seconds: under half of the least difference between two zones
 
 
-def zone_written(text: str) -> Zone:
+def zone_written(text: str, seconds: float) -> Zone:
     """Unix time, and a time with any zone, are read into UTC."""
     has_zone = re.search(
         r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)$", text.strip()
     )
-    return "utc" if has_zone or (any_number(text) or 0) >= UNIX[0] else "local"
+    if has_zone or (any_number(text) or 0) >= UNIX[0]:
+        return "utc"
+    return "local" if seconds % DAY or ":" in text or seconds < UNIX[0] else "day"
 
 
 def read_time(text: str | None) -> tuple[float | None, Zone | None]:
-    return (to_seconds(any_number(text) or text), zone_written(text)) if text else (None, None)
+    seconds = to_seconds(any_number(text) or text) if text else None
+    return seconds, None if seconds is None else zone_written(text or "", seconds)
 
 
 def zone_shown(seconds: float) -> Zone | None:
@@ -35,7 +38,7 @@ def zone_shown(seconds: float) -> Zone | None:
 
 def converted(seconds: float, zone: Zone | None, wanted: Zone | None) -> float:
     """As it is where either zone is not known."""
-    if None in (zone, wanted) or zone == wanted or not UNIX[0] <= seconds < UNIX[1]:
+    if {zone, wanted} != {"utc", "local"} or not UNIX[0] <= seconds < UNIX[1]:
         return seconds
     if wanted == "utc":
         return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
