@@ -15,7 +15,7 @@ from fewtab.cli.writers import write_record
 from fewtab.console import check_output, counted, listed, tell
 from fewtab.errors import InputError
 from fewtab.monitor.monitor import Monitor
-from fewtab.names import as_list
+from fewtab.names import as_list, fold
 from fewtab.options import refuse
 from fewtab.plotting import check_plot
 from fewtab.reading import LineReader, Options, needing
@@ -105,7 +105,7 @@ class Watch:
                 stack.enter_context(serving(listener, Views(gateway, self.title)))
                 tell(f"The page is at {url_of(listener)}")
             lingering = partial(tell, f"{source.name} has ended. The page stays until Ctrl-C.")
-            gateway.run(lingering if self.http else None)
+            gateway.run(lingering if self.http and not source.live else None)
         tell(farewell(gateway))
         for name, tally in tallies.items():
             write_record(tally.totals() | ({"machine": name} if name else {}))
@@ -155,6 +155,10 @@ class Watch:
 
     def _settings(self, own: dict[str, Any]) -> Settings:
         given = vars(self) | self.watching | self.choices | own
+        given["predict_only"] = given["predict_only"] and given["predictors"] != ()
+        given["ignore"] = tuple(
+            name for name in given.get("ignore") or () if fold(name) != fold(self.by or "")
+        )
         monitor = {name: given[name] for name in MONITORING if given.get(name)}
         return Settings(monitor, label=self.label, **{name: given[name] for name in RUNNING if given[name]})
 

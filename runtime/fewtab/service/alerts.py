@@ -57,13 +57,16 @@ def _shown(value: Any) -> str:
 
 
 def summary(records: Sequence[Record], machine: str) -> tuple[str, str]:
-    """The title and the body of one message."""
-    records = sorted(records, key=lambda record: list(SAYINGS).index(record["event"]))
-    names = {record.get("machine", machine) for record in records}
-    lines = [sentence(record, machine) for record in records[:SHOWN_EVENTS]]
+    """The title and the body of one message. A machine has its latest event of each kind, in their order."""
+    latest = {(record.get("machine", machine), record["event"]): at for at, record in enumerate(records)}
+    worst = sorted(latest, key=lambda key: list(SAYINGS).index(key[1]))
+    names = {name: None for name, _ in worst}
+    shown = [name for name, _ in worst[:SHOWN_EVENTS]]
+    told = sorted(worst[:SHOWN_EVENTS], key=lambda key: (shown.index(key[0]), latest[key]))
+    lines = [sentence(records[latest[key]], machine) for key in told]
     if len(records) == 1:
-        return f"fewtab: {names.pop()} {SAYINGS[records[0]['event']]}", lines[0]
-    if rest := Counter(record["event"] for record in records[SHOWN_EVENTS:]):
+        return f"fewtab: {shown[0]} {SAYINGS[records[0]['event']]}", lines[0]
+    if rest := Counter(record["event"] for record in records) - Counter(kind for _, kind in told):
         lines.append(
             f"And {rest.total():,} more: {listed(f'{count:,} {kind}' for kind, count in rest.items())}."
         )
@@ -124,6 +127,7 @@ class Alerts:
             title, body = summary([record for _, record in waiting], self._machine)
             kinds = {record["event"] for _, record in waiting}
             kind = "failure" if "alarm" in kinds else "success" if kinds == {"cleared"} else "warning"
+            body = body.encode(errors="backslashreplace").decode()  # or one bad name would stop every alert
             self._sending = self._thread.submit(self._apprise.notify, body, title, kind, "text"), waiting
 
     def _finish(self) -> None:

@@ -88,5 +88,6 @@ def at_rest(name: str, state: Path, model: Model) -> Record | None:
     words = {"failed": "failed", "unreadable": "unreadable", "silence": "silent"}
     words |= {"missing": "missing"} if monitor.state == "normal" else {}
     usual = "predicting" if monitor.attached.get("predicts only") else monitor.state
+    usual = "normal" if usual == "learning" and monitor.learned else usual  # it was saved as it learned
     word = next((word for kind, word in words.items() if kind in events), usual)
     return {"machine": name, "state": word, "readings": monitor.journal.rows} | facts

@@ -12,6 +12,7 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from fewtab import Monitor
+from fewtab.service.alerts import summary
 
 SECRET = "s3cret-path"
 
@@ -100,6 +101,27 @@ def test_a_storm_is_one_summary_and_outlives_a_dead_address_and_a_kill(
     server.broken.clear()
     watch(*arguments)
     assert server.records.until(path=f"/{SECRET}", status=200)[-1]["message"] == storm["message"]
+
+
+def test_a_machine_that_comes_and_goes_hides_no_other_and_ends_as_it_stands():
+    events = [("a", "alarm"), ("a", "cleared")] * 12 + [("a", "alarm"), ("c", "drift"), ("b", "alarm")]
+    title, body = summary([{"machine": name, "event": kind, "time": None} for name, kind in events], "plant")
+    assert title == "fewtab: 27 events on 3 machines"
+    assert body.splitlines() == [
+        "a is out of its alarm.",
+        "a is in alarm.",
+        "b is in alarm.",
+        "c is drifting.",
+        "And 23 more: 12 alarm, 11 cleared.",
+    ]
+
+
+def test_half_a_letter_in_a_name_stops_no_alert(fewtab, tmp_path, server, monkeypatch):
+    monkeypatch.setenv("FEWTAB_ALERT_URLS", f"json://{server.place}/hook")
+    rows = [{"flow": 9, "t\ud800": cell} for cell in [1] * 9 + ["ERR"] * 9]
+    (log := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    fewtab("watch", log, "--state", tmp_path / "pump.fewtab", "--alerts")
+    assert "t\\ud800" in server.records.get_nowait()["message"]
 
 
 def test_bad_addresses_are_refused_unseen(fewtab, write_log, pump, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 import fewtab as package
 from fewtab.service.folder import states_in
+from fewtab.service.mqtt.routing import by_value
 
 
 @pytest.fixture
@@ -62,6 +63,24 @@ def test_a_name_is_text(fewtab, write_log, plant, folder, tmp_path):
     assert "skipped 18 malformed" in result.stderr
     fewtab("watch", log, "--by", "machine", "--state", folder)
     assert {package.load(path).journal.rows for path in states_in(folder).values()} == {12}
+
+
+def test_the_outermost_key_names_the_machine():
+    payload = b'{"flow": {"value": 3, "unit": "l/s"}, "unit": "pump-1"}'
+    assert by_value("unit", "plant", payload) == {"pump-1": payload}
+
+
+def test_a_machine_that_has_just_learned_is_listed_as_normal(fewtab, write_log, plant, folder):
+    arguments = "--by", "machine", "--ignore", "machine", "--state", folder, "--learn", 50
+    fewtab("watch", write_log(plant(50, a={})), *arguments)
+    assert fewtab("inspect", folder, "--json").records[0]["machines"][0]["state"] == "normal"
+
+
+def test_only_a_machine_with_a_predictor_goes_without_a_monitor(fewtab, write_log, plant, tmp_path):
+    package.Regressor().fit({"flow": [29, 30, 31]}, {"head": [1, 2, 3]}).save(tmp_path / "task")
+    (config := tmp_path / "plant.toml").write_text('predict-only = true\nmachines.a.predictor = "task"')
+    arguments = "--by", "machine", "--dry-run", "--config", config
+    assert "1 predicting, 1 learning" in fewtab("watch", write_log(plant(9, a={}, b={})), *arguments).stderr
 
 
 def test_machines_past_the_limit_are_refused(fewtab, write_log, plant, folder):

@@ -134,6 +134,16 @@ def test_one_machines_page_stays_after_its_file_has_ended(watch, write_log, pump
     assert process.wait() == 0
 
 
+def test_a_pipe_that_ends_leaves_no_healthy_page_behind(watch, pump, state):
+    process = watch("--state", state, "--learn", 50, "--http", 0, "--each", stderr=subprocess.PIPE)
+    url = page_of(process)
+    process.send([row | {"half \ud800": row["flow"] ** 2} for row in pump.rows(60)])
+    process.records.until(row=60)
+    assert requests.get(f"{url}metrics").status_code == 200
+    process.stdin.close()
+    assert process.wait(60) == 0
+
+
 def test_the_page_leaves_loopback_only_with_a_token(fewtab, write_log, pump, monkeypatch):
     arguments = "watch", write_log(pump.rows(9)), "--dry-run", "--http"
     monkeypatch.delenv("FEWTAB_HTTP_TOKEN", raising=False)

@@ -57,7 +57,7 @@ def by_value(column: str, topic: str, payload: bytes) -> dict[str, bytes]:
         named = {name: "\n".join(share).encode() for name, share in shares.items()}
     else:
         cells = _cells(text)
-        key = next((key for key in cells if is_column(key, column)), None)
+        key = min((key for key in cells if is_column(key, column)), key=len, default=None)  # not flow.unit
         named = {cells[key].strip() if key and isinstance(cells[key], str) else "": payload}
     if "" in named:
         raise InputError(f"A message on '{topic}' has no '{column}', which --by names.")

@@ -39,7 +39,10 @@ def metrics(views: Views) -> Snapshot:
     }
     for machine in views.gateway.machines.open.values():
         for name, value, *labels in _measures(machine, views):
-            families[name].add_metric([machine.name or views.title, *labels], value)
+            texts = (
+                each.encode(errors="backslashreplace") for each in (machine.name or views.title, *labels)
+            )
+            families[name].add_metric([text.decode() for text in texts], value)
     unnamed = views.gateway.skips.count
     return Snapshot(
         [

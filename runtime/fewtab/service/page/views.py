@@ -80,13 +80,14 @@ class Views:
         }
 
     def _summary(self, machine: Machine) -> Record:
-        monitor, state = machine.monitor, machine.condition()
+        monitor, status = machine.monitor, machine.status()
+        state = status["state"]
         facts = {"machine": machine.name or self.title, "state": state, **overview.standing(monitor)}
         if state in ("failed", "unreadable"):
-            facts["cause"] = machine.status()["cause"]
+            facts["cause"] = status["cause"]
         if state == "learning":
             facts["learning"] = f"{monitor.learner.seen:,} readings so far, of {monitor.learn}"
-        return facts | self._trends.get(machine.name, {}) | {"predictions": machine.predictions}
+        return facts | self._trends.get(machine.name, {}) | {"predictions": status.get("predictions", {})}
 
     def find(self, name: str) -> Machine:
         machines = self.gateway.machines
