@@ -68,7 +68,7 @@ class SoftSensors:
             held = self.held.fill(time, {name: cell for each in inputs for name, cell in each.items()})
             self._past.add(time, held)
             inputs = [  # as `fewtab predict` has them
-                {name: held[name] for name in own} if predictor.delay else own
+                {name: held[name] for name in own} if predictor.holds_values else own
                 for predictor, own in zip(self.predictors, inputs, strict=True)
             ]
         return [
