@@ -138,7 +138,7 @@ class Classifier(Supervised):
         result = HeldOutClasses(classes, codes, *np.full((2, len(codes), len(classes)), np.nan))
         by_class = np.argsort(codes, kind="stable")  # so that the folds share out each class
         labelled = by_class[codes[by_class] >= 0]
-        for fold in self._folds(len(labelled)):
+        for fold in self._folds(labelled):
             kept, held = labelled[~fold], labelled[fold]
             present, kept_codes = np.unique(codes[kept], return_inverse=True)
             x = self.matrix_from(kept)

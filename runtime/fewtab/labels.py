@@ -67,11 +67,11 @@ def class_weights(wanted: ClassWeight, columns: Sequence[Classes], codes: Sequen
         raise InputError(
             f"class_weight is {wanted!r}. Give 'balanced', or weights above 0 such as {{'fault': 5}}."
         )
-    given = {meaning(str(label)): float(weight) for label, weight in wanted.items()}  # as text, when saved
-    labels = [[meaning(str(label)) for label in classes.labels] for classes in columns]
+    given = {_as_saved(label): float(weight) for label, weight in wanted.items()}
+    labels = [list(map(_as_saved, classes.labels)) for classes in columns]
     known = {label for each in labels for label in each}
     for label in wanted if known - given.keys() else ():  # with all weighted, more classes may yet come
-        if meaning(str(label)) not in known:
+        if _as_saved(label) not in known:
             raise InputError(f"class_weight= (--class-weight) names '{label}', which is not a class of y.")
     return [np.array([given.get(label, 1.0) for label in each]) for each in labels]
 
@@ -80,6 +80,11 @@ def weighted(probabilities: Floats, weights: Floats) -> Floats:
     odds = probabilities * (weights / weights.max())
     shares: Floats = odds / odds.sum(1, keepdims=True)
     return shares
+
+
+def _as_saved(label: object) -> Hashable:
+    """A saved task's weights are under text. As in Python, True is 1."""
+    return {"true": 1, "false": 0}.get(fold(label), meaning(str(label)))
 
 
 def _is_weight(weight: object) -> bool:

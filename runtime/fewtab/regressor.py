@@ -162,7 +162,7 @@ class Regressor(Supervised):
         y = np.array(self.responses_.cells).T
         result = HeldOutNumbers(y, *np.full((3, *y.shape), np.nan))
         labelled = np.flatnonzero(self._labelled)
-        for fold in self._folds(len(labelled)):
+        for fold in self._folds(labelled):
             kept, held = labelled[~fold], labelled[fold]
             x, known = self.matrix_from(kept), np.flatnonzero(~np.isnan(y[kept]).all(0))
             others, cells = y[np.ix_(kept, known)], np.ix_(held, known)

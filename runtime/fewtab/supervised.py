@@ -13,7 +13,7 @@ from fewtab.errors import InputError
 from fewtab.estimator import Estimator
 from fewtab.identity import Notice
 from fewtab.model.bundle import Bundle, Model, open_bundle
-from fewtab.names import Names, as_list
+from fewtab.names import as_list
 from fewtab.recordings.support import learn_support
 from fewtab.schema import Encoded, Schema, Support, as_response_frame
 from fewtab.schema.frame import NUMERIC
@@ -30,6 +30,7 @@ class Supervised(Estimator):
     """`delay_` is the seconds by which a response lags its row. It is 0 unless `fit_log` says otherwise."""
 
     delay_: float
+    is_joined_: bool  # whether its queries are readings of a log, which hold for a while
     join_: "Join | None"  # how `fit_log` made the support; not saved
 
     @abstractmethod
@@ -38,7 +39,8 @@ class Supervised(Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from these rows alone. After an error, the estimator is as it was."""
-        super().fit(X, y).delay_ = 0.0
+        super().fit(X, y)
+        self.delay_, self.is_joined_ = 0.0, False
         return self
 
     def fit_log(self, log: Any, times: Any, y: Any, delay: "Span | None" = None) -> Self:
@@ -47,27 +49,33 @@ class Supervised(Estimator):
         Each sample goes with what the sensors last read `delay` earlier: seconds, or a span such as '3h'.
         By default the delay is found from the samples. `times` may be a table with a column of them.
         """
-        from fewtab.lab.join import Join
-        from fewtab.lab.past import timed_rows
+        from fewtab.lab.clock import Clock
+        from fewtab.lab.join import Join, no_sensors
 
-        (log_seconds, frame, clock), (seconds, lab, _) = timed_rows(log, "log"), timed_rows(times, "times")
-        known, targets = Names(frame.names, frame.source), as_response_frame(y)[0].names
-        clock = None if clock is None or frame.holds_times(clock) else clock  # or it would pass for a sensor
-        unused = [frame.names[at] for at in (clock, *map(known.find, targets)) if at is not None]
-        choices = self._choices()._replace(ignore=[*as_list(self.ignore), *unused])
-        support = learn_support(frame, choices, self.sample_rate)
-        responses = self._read_responses(y, len(seconds), support.schema)
-        join = Join(support, log_seconds, seconds, responses.cells, delay)
-        join.check(lab, frame)
+        logged, sampled = Clock(log, "log"), Clock(times, "times")
+        if (rows := as_response_frame(y)[0].rows) != sampled.frame.rows or not rows:
+            raise InputError(f"times has {sampled.frame.rows} rows and y has {rows}. Each sample needs both.")
+        choices = self._choices()
+        unused = no_sensors(log, logged.frame, y, as_list(self.use) + as_list(self.categorical))
+        support = learn_support(
+            logged.frame, choices._replace(ignore=[*as_list(self.ignore), *unused]), self.sample_rate
+        )
+        responses = self._read_responses(y, rows, support.schema)
+        join = Join(support, logged.seconds, sampled.seconds_for(logged), responses.cells, delay)
+        join.check(sampled, logged.frame)
         responses = responses._replace(cells=[cells[join.covered] for cells in responses.cells])
-        return self._adopt(open_bundle(self.model), join.support(), responses, delay_=join.delay, join_=join)
+        found = {"delay_": join.delay, "is_joined_": True, "join_": join}
+        return self._adopt(open_bundle(self.model), join.support(), responses, **found)
 
     def delayed(self, log: Any) -> Encoded:
         """The queries for each row's own time: what the sensors last read `delay_` before it."""
-        from fewtab.lab.past import Past, timed_rows
+        from fewtab.lab.clock import Clock
+        from fewtab.lab.past import Past
 
-        seconds, frame, _ = timed_rows(log, "log")
-        return Encoded(Past(self.schema_, self.schema_.matrix(frame), seconds).matrix(seconds - self.delay_))
+        schema, clock = self.schema_, Clock(log, "log")
+        x = schema.matrix(clock.frame)
+        held = Past(schema, x, clock.seconds).matrix(clock.seconds - self.delay_)
+        return Encoded(held if self.delay_ else np.where(np.isnan(x), held, x))
 
     def suggest(self, pool: Any, count: int = 1) -> Indices:
         """The positions of the rows of `pool` whose labels would help most, best first. It needs no fit."""
@@ -90,22 +98,23 @@ class Supervised(Estimator):
         if not isinstance(count, Integral) or not 0 <= count <= len(usable):
             raise InputError(
                 f"count= (--count) is {count!r}. It must be a whole number up to {len(usable):,}, the number "
-                "of the pool's rows that have a value."
+                "of rows to choose from."
             )
         return x[usable] if len(usable) < len(x) else x, usable
 
     def _adopt(self, bundle: Bundle, support: Support, responses: Responses, **more: Any) -> Self:
-        usual = {"delay_": vars(self).get("delay_", 0.0), "join_": None}
-        return super()._adopt(bundle, support, responses, **usual | more)
+        return super()._adopt(bundle, support, responses, **{"join_": None} | more)
 
     def matrix_from(self, rows: Indices) -> Floats:
         """The support's matrix. Where a delay was searched for, only these rows have had a say in it."""
         return self.join_.matrix_from(rows) if self.join_ else self.support_.x
 
-    def _folds(self, rows: int) -> Iterator[Bools]:
-        """Masks of the rows to hold out in turn. There are none for one row."""
-        count = self.fold_count(rows)
-        return (np.arange(rows) % count == fold for fold in range(count if rows > 1 else 0))
+    def _folds(self, rows: Indices) -> Iterator[Bools]:
+        """Masks of the rows to hold out in turn, if any others are left. A sample's repeats go together."""
+        samples = self.join_.seconds[self.join_.covered[rows]] if self.join_ else rows
+        _, first, places = np.unique(samples, return_index=True, return_inverse=True)
+        folds = first.argsort().argsort()[places] % self.fold_count(len(rows))
+        return (folds == fold for fold in range(folds.max() + 1 if folds.any() else 0))
 
     def fold_count(self, rows: int) -> int:
         """Into how many parts `leave_one_out` splits so many rows."""
@@ -114,21 +123,21 @@ class Supervised(Estimator):
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = super().to_saved()
-        return header | ({"delay": self.delay_} if self.delay_ else {}), arrays
+        return header | ({"delay": self.delay_} if self.is_joined_ else {}), arrays
 
     @classmethod
     def from_saved(cls, header: Mapping[str, Any], arrays: Mapping[str, Array], model: Model = None) -> Self:
         estimator = super().from_saved(header, arrays, model)
-        estimator.delay_ = header.get("delay", 0.0)
+        estimator.delay_, estimator.is_joined_ = header.get("delay", 0.0), "delay" in header
         return estimator
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"delay": vars(self).get("delay_")}
+        return super().__getstate__() | {name: vars(self).get(name) for name in ("delay_", "is_joined_")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if state["delay"]:
-            self.delay_ = state["delay"]
+        if "fitted" in state:
+            self.delay_, self.is_joined_ = state.get("delay_", 0.0), state.get("is_joined_", False)
 
     def _read_responses(self, y: Any, rows: int, schema: Schema) -> Responses:
         if y is None:

@@ -74,3 +74,8 @@ def test_a_weight_multiplies_the_odds_and_is_saved(tmp_path):
 def test_wrong_weights_are_refused(weight):
     with pytest.raises(fewtab.InputError, match="class_weight"):
         fewtab.Classifier(class_weight=weight).fit([[1], [2]], ["a", "b"])
+
+
+def test_the_weight_of_1_is_that_of_true():
+    model = fewtab.Classifier(class_weight={0: 1, 1: 5}).fit([[1], [2], [3]], [False, False, True])
+    assert model.class_weight_.tolist() == [1, 5]

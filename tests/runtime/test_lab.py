@@ -38,13 +38,13 @@ def test_the_delay_is_found_and_each_row_predicted_for_its_own_time(delay):
     assert model.delayed(log).is_empty.sum() == delay
 
 
-@pytest.mark.parametrize("delay", [1020, "17m", timedelta(minutes=17)])
+@pytest.mark.parametrize("delay", [1020, "17m", timedelta(minutes=17), 17 * MINUTE])
 def test_a_delay_may_be_given(delay):
     log, _, lab = plant(5)
     assert fitted(log, lab, delay=delay).delay_ == 1020
 
 
-@pytest.mark.parametrize("delay", [-60, "-1h", "soon", np.nan])
+@pytest.mark.parametrize("delay", [-60, "-1h", "soon", np.nan, [1, 2]])
 def test_a_delay_that_is_no_span_is_refused(delay):
     log, _, lab = plant()
     with pytest.raises(fewtab.InputError):
@@ -92,6 +92,7 @@ def test_a_sensor_that_is_logged_seldom_holds_its_value():
     assert_array_equal(fitted(log, lab, delay=0).support_.x[:, 2], log["c"].ffill()[lab.index])
 
 
+@pytest.mark.filterwarnings("ignore:No zone")
 def test_order_an_index_unix_time_and_zones_give_the_same_task():
     log, _, lab = plant()
     series, unix = lab.set_index("time")["quality"], log["time"].astype("M8[ms]").astype(int)
@@ -100,7 +101,7 @@ def test_order_an_index_unix_time_and_zones_give_the_same_task():
         (log.sample(frac=1, random_state=0), lab["time"]),
         (log.set_index("time"), series.index),
         (log.assign(time=unix, quality=1.0), lab),
-        (log, zoned.index),
+        (log.assign(time=unix), zoned.index),
     ):
         model = fewtab.Regressor().fit_log(table, times, series)
         assert_array_equal(model.support_.x, fitted(log, lab).support_.x)
@@ -125,3 +126,85 @@ def test_the_delay_is_saved_pickled_and_kept_until_the_next_fit(tmp_path):
         assert_array_equal(copy.predict(copy.delayed(log)), model.predict(model.delayed(log)))
         assert copy.partial_fit(log.iloc[5], 0.3).delay_ == 1020
     assert model.fit(log[:5], range(5)).delay_ == 0
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/St_Johns"])
+def test_a_table_without_zones_takes_the_others_across_a_change_of_the_clocks(zone):
+    log, _, lab = plant()
+    shift = pd.Timedelta(days=28, hours=8) if zone == "Europe/Berlin" else pd.Timedelta(days=7, hours=10)
+    zoned = [t.assign(time=(t["time"] + shift).dt.tz_localize("UTC").dt.tz_convert(zone)) for t in (log, lab)]
+    local = [t.assign(time=t["time"].dt.tz_localize(None)) for t in zoned]
+    assert zoned[0]["time"].map(pd.Timestamp.utcoffset).nunique() == 2
+    for tables in ((zoned[0], local[1]), (local[0], zoned[1])):
+        with pytest.warns(Notice, match="No zone is known"):
+            assert_array_equal(fitted(*tables, delay=0).support_.x, fitted(log, lab, delay=0).support_.x)
+
+
+def test_an_hour_that_comes_twice_is_not_read_ahead():
+    log, _, lab = plant(1)
+    model = fitted(log, lab)
+    twice = log.assign(time=log["time"].where(log.index < 700, log["time"] - 60 * MINUTE))
+    assert_array_equal(model.delayed(twice).x[1:700], log[list("abc")][:699])
+    assert_array_equal(model.delayed(twice[::-1]).x[::-1], model.delayed(twice).x)
+
+
+def test_the_right_one_of_several_times_is_taken():
+    log, _, lab = plant()
+
+    def split(table):
+        return table.assign(date=table["time"].dt.normalize(), time=table["time"].dt.time)
+
+    later = pd.DataFrame({"reported": lab["time"] + 300 * MINUTE, "sampled at": lab["time"]})
+    for table, times in (
+        (split(log), split(lab)),
+        (split(log).astype({"date": str, "time": str}), lab),
+        (log.assign(start=log["time"].dt.floor("D")).set_index("time"), lab),
+        (log, later),
+        (log, later.set_index("reported")["sampled at"]),
+        (log, lab.set_index("time")["quality"]),
+    ):
+        model = fewtab.Regressor().fit_log(table, times, lab["quality"])
+        assert_array_equal(model.support_.x, fitted(log, lab).support_.x)
+
+
+def test_row_numbers_are_no_sensors_and_a_sensor_may_be_called_y():
+    log, _, lab = plant()
+    log, y = log.rename(columns={"a": "y"}).assign(id=log.index), lab["quality"].to_numpy()
+    assert fewtab.Regressor().fit_log(log, lab, y).schema_.names == ["y", "b", "c"]
+    assert fewtab.Regressor(use=["y", "id"]).fit_log(log, lab, y).schema_.names == ["y", "id"]
+
+
+def test_a_spike_in_the_log_or_a_mistyped_value_does_not_choose_the_delay():
+    log, _, lab = plant()
+    assert fitted(log.assign(a=log["a"].mask(log.index == 7, 1e6)), lab).delay_ == 1020
+    for row in lab.index[:5]:
+        assert fitted(log, lab.assign(quality=lab["quality"].mask(lab.index == row, 500))).delay_ == 1020
+
+
+def test_repeats_of_a_sample_are_held_out_together():
+    log, _, lab = plant()
+    lab["quality"] = np.random.default_rng(0).normal(size=len(lab))
+    held = fitted(log, lab.loc[lab.index.repeat(2)], delay=0).leave_one_out()
+    assert np.std(held.predicted - held.observed) > 0.9 * lab["quality"].std()
+
+
+def test_a_log_that_slows_down_still_covers_its_samples():
+    log, _, lab = plant()
+    slower = log[(log.index < 1000) | (log.index % 12 == 0)]
+    assert len(fitted(slower[slower.index != 1008], lab.drop(index=1010), delay=0).support_.x) == len(lab) - 1
+
+
+def test_a_log_may_hold_recordings():
+    log = plant(rows=120)[0]
+    sizes = np.random.default_rng(0).uniform(1, 3, 120)
+    table = {"time": log["time"], "vibration": sizes[:, None] * np.sin(0.7 * np.arange(512))}
+    assert fewtab.Regressor(sample_rate=1000).fit_log(table, log["time"][9::6], sizes[6:-3:6]).delay_ == 180
+
+
+@pytest.mark.parametrize(
+    ("rows", "y", "words"), [(0, [], "0 rows"), (3, [1, 2], "times has 3 rows"), (2, [None] * 2, "no values")]
+)
+def test_samples_need_times_and_values(rows, y, words):
+    log, _, lab = plant()
+    with pytest.raises(fewtab.InputError, match=words):
+        fewtab.Regressor().fit_log(log, lab[:rows], y)

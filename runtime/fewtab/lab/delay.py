@@ -17,6 +17,7 @@ LONGEST_STEPS, LONGEST_SHARE = 200, 0.2  # the search reaches so many rows back,
 SIGNALS = np.array([0.3, 3, 30, 300, 1e4])  # the ratios of signal to noise that are tried
 WORK, CANDIDATES, CLOSER_LOOKS = 1e8, (40, 400), 12  # large tasks try fewer delays, before looking closer
 MOST_ROWS, MOST_RESPONSES, FARTHEST = 400, 8, 5.0
+FENCE = 3  # interquartile ranges past the quartiles, so that a mistyped value cannot choose the delay
 LIKELY = 0.05, 0.95
 
 
@@ -34,7 +35,7 @@ class DelaySearch:
 
     def __init__(self, past: Past, seconds: Floats, responses: Sequence[Floats]) -> None:
         self._past, self._seconds, self._responses = past, seconds, responses[:MOST_RESPONSES]
-        self._scale, self._step = Scale(past.x), waits(past.seconds, 0.5)
+        self._step = waits(past.seconds, 0.5)
         reach = max(LONGEST_STEPS * self._step, waits(np.sort(seconds[~np.isnan(seconds)]), 0.5))
         self._most = int(min(reach, LONGEST_SHARE * np.ptp(past.seconds)) / self._step) if self._step else 0
 
@@ -59,8 +60,8 @@ class DelaySearch:
         return Delay(*(float(end * self._step) for end in ends))
 
     def _evidence(self, samples: Indices, delay: float) -> float:
-        z = self._scale.standardise(self._past.matrix(self._seconds[samples] - delay))
-        z, total = np.nan_to_num(z).clip(-FARTHEST, FARTHEST), 0.0
+        x = self._past.matrix(self._seconds[samples] - delay)
+        z, total = np.nan_to_num(Scale(x).standardise(x)).clip(-FARTHEST, FARTHEST), 0.0
         for response in self._responses:
             known = ~np.isnan(response[samples, 0])
             if known.sum() > 2 and np.ptp(y := response[samples[known]], axis=0).any():
@@ -74,7 +75,9 @@ def _forms(y: Floats) -> list[Floats]:
     if y.shape[1] == 1:
         ordered = np.sort(y[:, 0])
         below = (ordered.searchsorted(y) + ordered.searchsorted(y, "right")) / (2 * len(y))
-        forms.append(np.log(below / (1 - below)))
+        low, high = ordered[[len(y) // 4, -1 - len(y) // 4]]
+        reach = FENCE * (high - low) or np.inf
+        forms = [y.clip(low - reach, high + reach), np.log(below / (1 - below))]
     return [(form - form.mean(0)) / np.linalg.norm(form - form.mean(0)) for form in forms]
 
 

@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Sequence
 from datetime import timedelta
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +12,20 @@ from fewtab.arrays import Array, Floats, Indices
 from fewtab.console import counted, listed
 from fewtab.errors import InputError
 from fewtab.identity import Notice
+from fewtab.lab.clock import Clock, are_dates
 from fewtab.lab.delay import Delay, DelaySearch
 from fewtab.lab.past import Past, waits
 from fewtab.labels import Classes
+from fewtab.names import Names, fold
+from fewtab.reading import Columns
+from fewtab.reading.chronology import spare_parts
 from fewtab.scaling import Scale
-from fewtab.schema import Frame, Support
+from fewtab.schema import Frame, Support, as_response_frame
 from fewtab.schema.responses import gaps
+from fewtab.sensors.roles import frame_roles
 from fewtab.sensors.times import DAY, span_seconds, stamp
 
-Span = float | str | timedelta
+Span = float | str | timedelta | np.timedelta64
 
 
 class Join:
@@ -39,31 +46,29 @@ class Join:
         self._log, self.seconds, self._past = log, seconds, Past(log.schema, log.x, log_seconds)
         targets = list(map(_as_numbers, responses))
         self._labelled = np.flatnonzero(~np.isnan([target[:, 0] for target in targets]).all(0))
+        if not len(self._labelled):
+            raise InputError("y has no values. At least one sample needs one.")
         self._search: DelaySearch | None = None
         self.found: Delay | None = None
-        if delay is None and len(self._labelled):
+        if delay is None or (isinstance(delay, str) and delay == "auto"):
             self._search = DelaySearch(self._past, seconds, targets)
             self.found = self._search.find(self._labelled)
-        self.delay = self.found.seconds if self.found else delay_seconds(delay or 0)
+        self.delay = self.found.seconds if self.found else delay_seconds(delay)
         is_covered = (self._past.rows(seconds[self._labelled] - self.delay) >= 0).any(1)
         self.covered: Indices = self._labelled[is_covered]
 
-    def check(self, lab: Frame, log: Frame) -> None:
+    def check(self, clock: Clock, log: Frame) -> None:
         """Refuses samples that cannot be placed, and names those that the log does not cover."""
-        seconds = self.seconds[self._labelled]
-        if (
-            self.found
-            and not (seconds[~np.isnan(seconds)] % DAY).any()
-            and 0 < waits(self._past.seconds, 0.5) < DAY
-        ):
-            raise InputError(
-                f"{lab.source} has dates without times, so a sample's row in the log cannot be told. Add "
-                "the time at which each was taken. If that was midnight, give delay= (--delay)."
-            )
+        lab, seconds = clock.frame, clock.seconds[self._labelled]
         if not len(self.covered):
             raise InputError(
                 f"{log.source} ({_period(self._past.seconds)}) covers no sample of {lab.source} "
                 f"({_period(seconds)}). Check the order of the dates, and the delay."
+            )
+        if self.found and are_dates(seconds) and 0 < waits(self._past.seconds, 0.5) < DAY:
+            raise InputError(
+                f"{lab.source} has dates without times, so a sample's row in the log cannot be told. Add "
+                "the time at which each was taken. If that was midnight, give delay= (--delay)."
             )
         if len(missed := np.setdiff1d(self._labelled, self.covered)):
             places = listed(lab.place(row).removeprefix(f"{lab.source}, ") for row in missed.tolist())
@@ -87,12 +92,33 @@ class Join:
         return self._past.matrix(self.seconds[self.covered] - delay)
 
 
-def delay_seconds(delay: Span) -> float:
-    if isinstance(delay, str | timedelta):
-        return 0.0 if delay == "0" else span_seconds(delay, may_be_zero=True)
-    if not 0 <= float(delay) < np.inf:
+def no_sensors(table: Any, frame: Frame, y: Any = None, named: Sequence[object] = ()) -> list[str]:
+    """A log's columns of y, and numbers that only tell the time or count its rows, unless `named`."""
+    times = {name for at, name in enumerate(frame.names) if frame.type_name(at).startswith("datetime")}
+    others = frame.with_columns({}, times)
+    spare = {others.names[at] for at, role in frame_roles(others).items() if role != "meter"}
+    spare |= spare_parts(table.report, ()) if isinstance(table, Columns) else set()
+    spare = {name for name in spare if fold(name) not in map(fold, named)}
+    responses, known = as_response_frame(y, "")[0], Names(frame.names, frame.source)
+    targets = set(map(known.find, responses.names if responses.named else ()))
+    return [
+        name
+        for at, name in enumerate(frame.names)
+        if at in targets or (name in spare and not frame.holds_times(at))
+    ]
+
+
+def delay_seconds(delay: Span | None) -> float:
+    seconds = delay / np.timedelta64(1, "s") if isinstance(delay, np.timedelta64) else delay
+    if not isinstance(seconds, Real):
+        return (
+            0.0
+            if str(delay) == "0"
+            else span_seconds(delay if isinstance(delay, timedelta) else str(delay), True)
+        )
+    if not 0 <= float(seconds) < np.inf:
         raise InputError(f"delay is {delay}. It must be 0 or more, since a prediction never looks ahead.")
-    return float(delay)
+    return float(seconds)
 
 
 def _as_numbers(cells: Array) -> Floats:

@@ -20,7 +20,8 @@ def delay_in_words(estimator: Any) -> str:
     """For an estimator whose targets lag the sensors, or were joined to them."""
     targets, delay = listed(estimator.responses_.names), span_in_words(estimator.delay_)
     when = f"{delay} earlier" if estimator.delay_ else "the same time"
-    line = f"{targets} goes with the sensors' readings of {when}."
+    verb = "goes" if len(estimator.responses_.names) == 1 else "go"
+    line = f"{targets} {verb} with the sensors' readings of {when}."
     if not (found := estimator.join_ and estimator.join_.found):
         return line
     low, high, longest = map(span_in_words, (found.low, found.high, found.longest))

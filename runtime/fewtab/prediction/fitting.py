@@ -8,6 +8,7 @@ import numpy as np
 import fewtab
 from fewtab.console import counted, listed
 from fewtab.errors import InputError
+from fewtab.lab.join import no_sensors
 from fewtab.names import Names, fold, named_columns
 from fewtab.options import refuse
 from fewtab.prediction.advice import delay_in_words, hints
@@ -18,16 +19,15 @@ from fewtab.prediction.targets import (
     find_columns,
     holds_classes,
     labelled_rows,
+    listed_names,
     own_targets,
     taken_as,
 )
 from fewtab.reading import Columns
-from fewtab.reading.chronology import spare_parts
+from fewtab.reading.chronology import spare_parts, time_columns
 from fewtab.recordings.finding import recording_columns
 from fewtab.schema import Schema, as_frame
 from fewtab.sensors.times import clock_column
-
-MOST_SHARED = 12  # columns that a lab file may share with a log: the parts of its time, and constants
 
 
 class Fitted(NamedTuple):
@@ -43,8 +43,8 @@ def fit_targets(table: Columns, request: Request, log: Columns | None = None) ->
     classes = [name for name in names if holds_classes(support, name, request)]
     numbers = [name for name in names if name not in classes]
     given, log = dict(request.settings), table if log is None and "delay" in request.settings else log
-    delay = None if (delay := given.pop("delay", None)) == "auto" else delay
-    x, choices = set_aside(support if log is None else log, names, request.choices)
+    delay = given.pop("delay", None)
+    x, choices = set_aside(support if log is None else log, names, request.choices, support)
 
     def fitted(kind: Any, y: Any, setting: str) -> Any:
         estimator = kind(request.model, **choices, **{setting: given.pop(setting, None)})
@@ -96,13 +96,19 @@ def fit_watcher(
 
 
 def set_aside(
-    table: Columns, answers: Sequence[str], choices: Mapping[str, Any]
+    table: Columns, answers: Sequence[str], choices: Mapping[str, Any], lab: Columns | None = None
 ) -> tuple[Columns, dict[str, Any]]:
-    """The table and the choices of columns without `answers`, which must never be learned from."""
-    settings = dict(choices)
+    """The table and the choices of columns without `answers`, which must never be learned from.
+
+    The choices may also name columns that only the `lab` has.
+    """
+    settings, absent = dict(choices), set(map(fold, lab or ())) - set(map(fold, table))
     for key in sorted(settings.keys() & {"use", "ignore", "categorical"}):
-        features = [name for name in choices[key] if _may_be_feature(name, table, choices)]
-        columns = find_columns(table, (name for name in choices[key] if name not in features), f"--{key}")
+        names = [
+            name for name in listed_names(choices[key], table) if key == "use" or fold(name) not in absent
+        ]
+        features = [name for name in names if _may_be_feature(name, table, choices)]
+        columns = find_columns(table, (name for name in names if name not in features), f"--{key}")
         settings[key] = [name for name in columns if name not in answers] + features
     if set(table) <= set(answers) or settings.get("use") == []:
         raise InputError(f"{table.source} has no column to learn from besides '{answers[0]}'.")
@@ -116,32 +122,56 @@ def _may_be_feature(name: str, table: Columns, choices: Mapping[str, Any]) -> bo
 
 
 def is_lab_file(table: Columns, other: Columns, request: Request) -> bool:
-    """Whether the table has only times and targets to offer, and the other is a log with the sensors."""
-    if "delay" in request.settings:
-        return True
-    targets, theirs = find_columns(table, request.targets, "--target"), set(map(fold, other))
-    shared = [name for name in table if fold(name) in theirs and name not in targets]
-    if len(shared) > MOST_SHARED:
+    """Whether the other table is a log with the sensors, and this one has only times and targets to offer.
+
+    Both may have remarks, row numbers and constants. With a delay, any column that is new makes it so.
+    """
+    if not (new := _new_readings(table, other, request)) or "delay" in request.settings:
+        return bool(new)
+    if None in (clock_column(as_frame(each), None) for each in (table, other) if each.rows):
         return False
-    frame, log = as_frame(table.select(shared)), as_frame(other)
-    clocks = {
-        name
-        for at, name in enumerate(frame.names)
-        if at == clock_column(frame, None) or frame.holds_times(at)
-    }
-    varying = {name for name in shared if len(set(table.text(name))) > 1 or table[name].dtype.kind == "f"}
-    if varying - clocks - table.report.calendar.parts:
-        return False
-    return None not in (clock_column(as_frame(table), None), clock_column(log, None)) and len(other) > len(
-        shared
-    )
+    theirs = set(map(fold, other)) - set(map(fold, own_targets(other, request)))
+    shared = _readings(table, [name for name in table if fold(name) in theirs])
+    shared = [name for name in shared if table.rows < 3 or len(set(table.text(name))) > 1]
+    return not (_measured(table, shared) if _measured(other, new) else shared)
+
+
+def unused_log(table: Columns, other: Columns, request: Request) -> list[str]:
+    """A note for tables that were not joined, though the other is a log with more to offer."""
+    new = _new_readings(table, other, request) if time_columns(table) and time_columns(other) else []
+    if not _measured(other, new):
+        return []
+    return [
+        f"Only {other.source} has {listed(new)}. To learn from it as the sensors' log, pass --delay auto."
+    ]
+
+
+def _new_readings(table: Columns, other: Columns, request: Request) -> list[str]:
+    known = {*map(fold, table), *map(fold, own_targets(other, request))}
+    return _readings(other, [name for name in other if fold(name) not in known])
+
+
+def _readings(table: Columns, names: list[str]) -> list[str]:
+    """Those of the columns that neither tell the time nor count the rows."""
+    part = table.select(names)
+    spare = {*time_columns(part), *no_sensors(part, as_frame(part)), *table.report.calendar.parts}
+    return [name for name in names if name not in spare]
+
+
+def _measured(table: Columns, names: list[str]) -> bool:
+    has_numbers = any(table[name].dtype != object or name in table.doubts for name in names)
+    return has_numbers or bool(names and recording_columns(as_frame(table.select(names))))
 
 
 def with_logs(tables: Iterable[Columns], request: Request) -> Iterator[tuple[Columns, Columns | None]]:
     """Each table of targets, and the table after it if that is its log."""
     waiting = None
     for table in tables:
-        if waiting is not None and not own_targets(table, request) and is_lab_file(waiting, table, request):
+        if (
+            waiting is not None
+            and _may_follow(waiting, table, request)
+            and is_lab_file(waiting, table, request)
+        ):
             yield waiting, table
             waiting = None
             continue
@@ -150,6 +180,12 @@ def with_logs(tables: Iterable[Columns], request: Request) -> Iterator[tuple[Col
         waiting = table
     if waiting is not None:
         yield waiting, None
+
+
+def _may_follow(lab: Columns, log: Columns, request: Request) -> bool:
+    """A table with the targets is a task of its own, unless the one before has nothing to learn from."""
+    others = [name for name in lab if name not in own_targets(lab, request)]
+    return not own_targets(log, request) or not _measured(lab, _readings(lab, others))
 
 
 def columns_used(schema: Schema, rows: int) -> list[str]:

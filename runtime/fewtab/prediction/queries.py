@@ -15,7 +15,14 @@ from fewtab.estimator import Estimator
 from fewtab.names import as_list, fold, split_names
 from fewtab.options import refuse
 from fewtab.prediction.advice import delay_in_words
-from fewtab.prediction.fitting import Fitted, columns_used, fit_targets, footer_left_out, is_lab_file
+from fewtab.prediction.fitting import (
+    Fitted,
+    columns_used,
+    fit_targets,
+    footer_left_out,
+    is_lab_file,
+    unused_log,
+)
 from fewtab.prediction.targets import Request, empty_targets, find_columns
 from fewtab.reading import Columns, Options, needing, read_chunks, read_table
 from fewtab.schema import Encoded, as_frame
@@ -47,17 +54,17 @@ def as_queries(fitted: Fitted, chunks: Iterable[Columns]) -> Iterator[Query]:
 def matrices(fitted: Fitted, table: Columns) -> list[Floats]:
     """For each estimator. A delayed target is predicted for each row's own time, from the rows before."""
     is_delayed = any(map(_is_delayed, fitted.estimators))
-    if is_delayed and clock_column(as_frame(table), None) is not None:
-        return [each.delayed(table).x for each in fitted.estimators]
-    if is_delayed:
-        fitted.notes.append(
-            f"{table.source} has no times, so each prediction is for that long after its row."
-        )
-    return [each.schema_.matrix(table) for each in fitted.estimators]
+    if is_delayed and (not table.rows or clock_column(as_frame(table), None) is None):
+        is_delayed = False
+        if table.rows and fitted.estimators[0].delay_:
+            fitted.notes.append(
+                f"{table.source} has no times, so each prediction is for that long after its row."
+            )
+    return [each.delayed(table).x if is_delayed else each.schema_.matrix(table) for each in fitted.estimators]
 
 
 def _is_delayed(estimator: Any) -> bool:
-    return estimator.kind != "Detector" and bool(estimator.delay_ or estimator.join_)
+    return estimator.kind != "Detector" and bool(estimator.is_joined_)
 
 
 def whole(chunks: Iterable[Columns]) -> Columns:
@@ -107,7 +114,7 @@ def from_two_tables(support: str, query: str, request: Request, reading: Options
     chunks = chain([first := next(iter(chunks))], chunks)
     log = whole(chunks) if is_lab_file(table, first, request) else None
     fitted = fit_targets(table, request, log)
-    fitted.notes.extend(footer_left_out(table))
+    fitted.notes.extend(footer_left_out(table) + ([] if log else unused_log(table, first, request)))
     return fitted, as_queries(fitted, chunks if log is None else [log])
 
 

@@ -32,23 +32,27 @@ class Request(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
-def find_columns(table: Columns, wanted: Iterable[str], option: str) -> list[str]:
-    """The table's own spelling of each name. A name is split at commas only if no column has it whole."""
-    names = list(table)
-    index = Names(names, table.source)
-    parts = [
+def listed_names(wanted: Iterable[str], table: Columns) -> list[str]:
+    """A name is split at commas only if no column has it whole."""
+    index = Names(list(table), table.source)
+    return [
         part
         for name in wanted
         for part in (split_names([name]) if index.find(name) is None else ()) or [name]
     ]
-    return list(dict.fromkeys(names[index.position(part, f"{option} names")] for part in parts))
+
+
+def find_columns(table: Columns, wanted: Iterable[str], option: str | None = None) -> list[str]:
+    """The table's own spelling of each name. With no `option` to blame, one that it lacks is skipped."""
+    names = list(table)
+    index, parts = Names(names, table.source), listed_names(wanted, table)
+    found = (index.position(part, f"{option} names") if option else index.find(part) for part in parts)
+    return list(dict.fromkeys(names[at] for at in found if at is not None))
 
 
 def own_targets(table: Columns, request: Request) -> list[str]:
     """Those of the targets that the table has."""
-    names = Names(list(table), table.source)
-    found = (names.find(name) for name in (*request.targets, *split_names(request.targets)))
-    return list(dict.fromkeys(list(table)[at] for at in found if at is not None))
+    return find_columns(table, request.targets)
 
 
 def empty_targets(table: Columns, request: Request) -> Bools:
@@ -73,8 +77,8 @@ def _read_target(table: Columns, name: str, request: Request) -> Array:
     """Floats, or objects where the column cannot be numbers or the user says that it is not."""
     frame, cells = as_frame(table.select([name])), _cells(request)
     if request.task == "regression":
-        return cells.numbers(frame, 0, "To predict classes, leave out --task regression.")
-    if request.task or name in find_columns(table, request.choices.get("categorical", ()), "--categorical"):
+        return cells.numbers(frame, 0, "--task regression, --maximise and --minimise need numbers.")
+    if request.task or name in find_columns(table, request.choices.get("categorical", ())):
         return cells.words(frame, 0)
     if table[name].dtype.kind == "M":
         raise InputError(f"{table.source}: '{name}' holds times. A target must hold numbers or classes.")
@@ -103,7 +107,9 @@ def class_labels(table: Columns, name: str, request: Request) -> Array:
 
 def holds_classes(table: Columns, name: str, request: Request) -> bool:
     values = _read_target(table, name, request)
-    if values.dtype == object or request.task or table.unit(name) or "bounds" in request.settings:
+    bounds = request.settings.get("bounds")
+    is_bounded = name in find_columns(table, bounds) if isinstance(bounds, Mapping) else bounds is not None
+    if values.dtype == object or request.task or table.unit(name) or is_bounded:
         return bool(values.dtype == object)
     others = [cells for other, cells in table.items() if other != name and cells.dtype.kind == "f"]
     return _look_like_classes(values) and (

@@ -137,3 +137,93 @@ def test_replicated_standards_are_numbers_and_codes_are_classes(run, table, name
         **{name: np.repeat(levels, 2)},
     )
     assert f"Taking '{name}' as {kind}" in run(f"predict t.csv t.csv --target {name}").err
+
+
+def examples():
+    return (pd.read_csv(name, parse_dates=["time"]) for name in ("samples.csv", "column.csv"))
+
+
+def test_row_numbers_remarks_and_parts_of_the_time_are_no_sensors(run):
+    lab, log = examples()
+    lab.assign(remark=np.resize(["", "redone", "late"], len(lab)), analyst="Bo").to_csv("a.csv")
+    parts = {part: getattr(log["time"].dt, part) for part in ("year", "month", "day", "hour", "minute")}
+    log.assign(remark="", **parts).drop(columns="time").to_csv("b.csv")
+    result = run("predict a.csv b.csv --target purity --ignore analyst")
+    assert result.columns["purity"] == run(f"predict {JOINED}").columns["purity"]
+
+
+def test_a_lab_file_with_a_sensors_name_is_joined_on_request(run):
+    lab, _ = examples()
+    lab.assign(temperature=20 + lab.index % 3).to_csv("a.csv", index=False)
+    assert "Only column.csv has feed, reflux, pressure" in run("predict a.csv column.csv --target purity").err
+    assert run("predict a.csv column.csv --target purity --delay auto").out == run(f"predict {JOINED}").out
+
+
+def test_options_may_name_the_logs_columns_and_the_log_may_have_the_target(run):
+    _, log = examples()
+    log.assign(mode=log.index // 50 % 3, purity=log["feed"]).to_csv("b.csv", index=False)
+    told = run("evaluate samples.csv b.csv --target purity --categorical mode --rows 12 --splits 1").err
+    assert "5 columns: feed, reflux, temperature, pressure, mode" in told
+
+
+def test_a_lab_file_without_zones_takes_the_logs(run):
+    _, log = examples()
+    log.assign(time=log["time"].dt.tz_localize("Etc/GMT-2")).to_csv("b.csv", index=False)
+    result = run("predict samples.csv b.csv --target purity")
+    assert "that of b.csv (UTC+2)" in result.err
+    assert result.columns["purity"] == run(f"predict {JOINED}").columns["purity"]
+
+
+def test_times_that_were_read_into_utc_are_not_moved_again(run):
+    lab, log = (table.assign(time=table["time"].dt.tz_localize("Etc/GMT-2")) for table in examples())
+    lab.to_csv("a.csv", index=False)
+    log.to_csv("b.csv", index=False)
+    log.melt("time", var_name="tag").to_csv("long.csv", index=False)
+    assert "40 min earlier" in run("predict a.csv long.csv --target purity").err
+    lab, log = map(fewtab.read_table, ("a.csv", "b.csv"))
+    with pytest.warns(UserWarning, match="taken to be UTC"):
+        assert fewtab.Regressor().fit_log(log, lab["time"], lab["purity"]).delay_ == 2400
+
+
+def test_a_daily_sample_may_have_its_date_and_its_time_apart(run):
+    lab = next(examples())[::6]
+    lab.to_csv("a.csv", index=False)
+    apart = {"Sample date": lab["time"].dt.date, "Time": lab["time"].dt.time, "purity": lab["purity"]}
+    pd.DataFrame(apart).to_csv("b.csv", index=False)
+    one, other = (run(f"predict {name}.csv column.csv --target purity --delay 40m").out for name in "ab")
+    assert one == other
+
+
+def test_a_log_with_its_own_lab_values_predicts_the_next_log_and_suggests_its_other_rows(run):
+    lab, log = examples()
+    both = log.merge(lab.assign(time=lab["time"].dt.floor("10min")), how="left")
+    both.to_csv("both.csv", index=False)
+    log.assign(time=log["time"] + pd.Timedelta(days=30)).to_csv("next.csv", index=False)
+    later = run("predict both.csv next.csv --target purity --delay auto")
+    assert later.columns["purity"] == run(f"predict {JOINED}").columns["purity"]
+    own = run("suggest both.csv --target purity --delay auto --count 3")
+    assert own.columns["purity"] == [later.columns["purity"][int(line) - 2] for line in own.columns["line"]]
+    assert both["purity"][own.numbers("line") - 2].isna().all()
+
+
+def test_suggest_does_without_what_the_pool_lacks_and_refuses_codes(run, refused):
+    pool, words = pd.read_csv("history.csv").drop(columns="viscosity"), "--target viscosity --count 3"
+    pool.to_csv("pool.csv", index=False)
+    pd.read_csv("lab.csv").assign(colour=range(10)).to_csv("more.csv", index=False)
+    result = run(f"suggest pool.csv --labelled more.csv {words}")
+    assert "pool.csv has no batch, colour" in result.err
+    assert result.out == run(f"suggest pool.csv --labelled lab.csv {words}").out
+    pool.assign(solids=pool["solids"].mask(pool.index == 7, -9999)).to_csv("pool.csv", index=False)
+    assert "line 9, column 'solids' holds -9999" in refused(f"suggest pool.csv --labelled lab.csv {words}")
+
+
+def test_a_saved_task_with_no_delay_holds_readings_too(run):
+    _, log = examples()
+    log.assign(reflux=log["reflux"][::2]).to_csv("column.csv", index=False)
+    run(f"fit {JOINED} --delay 0 -o task.fewtab")
+    assert run("predict task.fewtab column.csv").out == run(f"predict {JOINED} --delay 0").out
+
+
+def test_one_targets_bounds_leave_the_others_as_classes(run, table):
+    table("t.csv", x=range(8), level=np.arange(8) * 1.5, passed=[0, 1] * 4)
+    assert "passed_p_1" in run("predict t.csv t.csv --target level,passed --bounds level=0..").columns
