@@ -7,13 +7,12 @@ valleys. Each has its say by how well it predicts the rows that are held out.
 import numpy as np
 
 from fewtab.arrays import Floats, Indices
-from fewtab.choosing.places import distinct_rows, places, some_of, squared_distances
+from fewtab.choosing.places import distinct_rows, places, some_of
+from fewtab.choosing.process import likeliest_process
 from fewtab.model.bundle import Bundle
 from fewtab.model.task import RegressionTask
 from fewtab.scaling import Scale
 
-LENGTHS = (0.25, 0.4, 0.65, 1.0, 1.6, 2.6, 4.0)
-NOISES = (1e-6, 1e-4, 1e-3, 1e-2, 0.05, 0.2, 1.0)
 FOLDS, SAY_POWER = 8, 4  # a guide's say falls as this power of its held-out squared error
 MOST_KNOWN, BLOCK = 200, 2000  # rows that the guides learn from, and candidates that they judge at once
 
@@ -46,7 +45,7 @@ class Guide:
 
     def __init__(self, bundle: Bundle, x: Floats, points: Floats, y: Floats) -> None:
         self._bundle, self._x, self._points, self._y = bundle, x, points, y
-        self._length, self._noise, self._variance = _likeliest_process(points, y)
+        self._process = likeliest_process(points, y)
         self._learn()
         folds = np.arange(len(y)) % FOLDS
         network_error = sum(
@@ -64,9 +63,10 @@ class Guide:
 
     def improvement(self, x: Floats, points: Floats) -> tuple[Floats, Floats]:
         """How far each row is expected to fall below the best so far, and its prediction."""
-        kernel = _matern(points, self._points, self._length)
+        kernel = self._process.kernel(points, self._points)
         weights = kernel @ self._inverse
-        process = weights @ self._y, np.sqrt(self._variance * (1 - np.vecdot(weights, kernel)).clip(1e-12))
+        unknown = (1 - np.vecdot(weights, kernel)).clip(1e-12)
+        process = weights @ self._y, np.sqrt(self._process.variance * unknown)
         network = np.array(self._task.distribution(x))[..., 0]
         mean, spread = self._process_say * np.array(process) + (1 - self._process_say) * network
         z = (self._y.min() - mean) / spread
@@ -74,8 +74,8 @@ class Guide:
         return spread * (z.clip(0) + 2 / (root * (z * z + 2 + np.abs(z) * root))), mean
 
     def _learn(self) -> None:
-        kernel = _matern(self._points, self._points, self._length)
-        self._inverse = np.linalg.inv(kernel + self._noise * np.eye(len(kernel)))
+        kernel = self._process.kernel(self._points, self._points)
+        self._inverse = np.linalg.inv(kernel + self._process.noise * np.eye(len(kernel)))
         self._task = RegressionTask(self._bundle, self._x, self._y[:, None])
 
 
@@ -84,19 +84,3 @@ def _warped(y: Floats) -> Floats:
     above = (scaled := Scale(y[:, None]).standardise(y[:, None])) - scaled.min()
     logs = np.log(above + (np.median(above) or above.mean()))
     return Scale(logs).standardise(logs)[:, 0]
-
-
-def _matern(a: Floats, b: Floats, length: float) -> Floats:
-    distance = np.sqrt(5 * squared_distances(a, b)) / length
-    return (1 + distance + distance * distance / 3) * np.exp(-distance)
-
-
-def _likeliest_process(points: Floats, y: Floats) -> tuple[float, float, float]:
-    """The length, noise and variance with the greatest evidence (Rasmussen and Williams, Eq. 5.8)."""
-    tried = []
-    for length in LENGTHS:
-        sizes, directions = np.linalg.eigh(_matern(points, points, length))
-        for noise in NOISES:
-            variance = float(np.mean((y @ directions) ** 2 / (sizes + noise)))
-            tried.append((len(y) * np.log(variance) + np.log(sizes + noise).sum(), length, noise, variance))
-    return min(tried)[1:]

@@ -17,11 +17,11 @@ from fewtab.sensors.times import DAY, clock_column, seconds_of
 from fewtab.timelines import UNIX, unix_seconds
 
 _SAMPLED = re.compile(r"(?i)sampl|taken|drawn|collect")
-_ZONE = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m ?)?(?=[-+zug])(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?$")
+_ZONE = re.compile(r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m ?)?(?=[-+zug])(?:z|utc|gmt)?(?:([-+]\d\d?):?(\d\d)?)?$")
 
 
 class Clock:
-    """A table's `frame`, and the `seconds` of its rows.
+    """A table's `frame`, and the `seconds` of its rows, from the column `name`.
 
     The table may be just a column of times, or have them as pandas' index, or as dates beside times of day.
     """
@@ -46,11 +46,12 @@ class Clock:
                 f"{frame.source} has no column of times, so lab values cannot be joined to a log by it. "
                 "Give each row its date and time, like 2025-01-31 12:00."
             )
-        name, self.seconds = times.names[at or 0], seconds_of(times, at or 0)
+        self.name, self.seconds = times.names[at or 0], seconds_of(times, at or 0)
         if clocks and are_dates(self.seconds):
-            texts = Frame(source, None, [columns[name := clocks[0]]], frame.rows).texts(0)
+            texts = Frame(source, None, [columns[clocks[0]]], frame.rows).texts(0)
+            self.name = clocks[0]
             self.seconds = self.seconds + unix_seconds(read_times([f"1970-01-01 {t}" for t in texts])[0])
-        self._written = table.cells(name) if is_file else _cells(columns[name])
+        self._written = table.cells(self.name) if is_file else _cells(columns[self.name])
         # A long table's times, and numpy's, may have had a zone before they were turned into UTC.
         is_long = is_file and (table.report.records or table.report.notes.get("long format"))
         self._may_be_utc = bool(is_long) or (
@@ -59,7 +60,7 @@ class Clock:
 
     def offsets(self, rows: Indices) -> Floats:
         """The seconds by which these rows' zones are ahead of UTC. NaN where none is written."""
-        return np.array([_offset(self._written[row]) for row in rows.tolist()])
+        return np.array([zone_offset(self._written[row]) for row in rows.tolist()])
 
     def seconds_for(self, log: "Clock") -> Floats:
         """These samples' times by the log's clock. If only one of the two has zones, they hold for both."""
@@ -112,7 +113,8 @@ def _in_utc(column: Any) -> Any:
     return column.to_numpy("M8[us]") if getattr(getattr(column, "dtype", None), "tz", None) else column
 
 
-def _offset(cell: object) -> float:
+def zone_offset(cell: object) -> float:
+    """The seconds by which a time's zone is ahead of UTC: 0 for Unix time, and NaN if none is written."""
     text = cell.decode() if isinstance(cell, bytes) else str(cell)
     if zone := _ZONE.search(text):
         return int(zone[1] or 0) * 3600 + int((zone[1] or "+")[0] + (zone[2] or "0")) * 60

@@ -50,7 +50,7 @@ def role_of(name: str, values: Floats) -> Role | None:
 def frame_roles(frame: Frame) -> dict[int, Role]:
     """The role of each column that has one, by position."""
     named = [at for at, name in enumerate(frame.names) if role_of(name, np.empty(0))]
-    numbers = {at: frame.numbers(at) for at in named}
+    numbers = {at: frame.numbers(at) for at in named if frame.array(at).dtype.kind != "M"}
     roles = {
         at: role_of(frame.names[at], values) for at, (values, stray) in numbers.items() if not stray.all()
     }

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fewtab.errors import FewtabError, InputError
+from fewtab.lab.clock import Clock
 from fewtab.names import Names, fold
 from fewtab.reading import Columns, LineReader, Options, read_table
-from fewtab.reading.chronology import seconds_in, time_column
 from fewtab.reading.vocabulary import part_named
 from fewtab.service.machine import Machine
 from fewtab.service.machines import Machines
@@ -39,17 +39,16 @@ class LabFile:
             return
         self._seen = seen
         table = read_table(self.path, defer=True, **self._options)
-        self.columns, machines, clock = list(table), [""] * table.rows, time_column(table)
+        self.columns, machines = list(table), [""] * table.rows
         if self._by:
             position = Names(self.columns, table.source).position(self._by, "names each sample's machine")
             machines = table.text(self.columns[position])
-        if table.rows and clock is None:
-            raise InputError(f"{self.path} has no column of times. Add one, with when each sample was taken.")
-        times = seconds_in(table, clock).tolist() if clock else []
+        clock = Clock(table, table.source) if table.rows else None
+        times = clock.seconds.tolist() if clock else []
         if untimed := [row for row, moment in enumerate(times) if moment != moment]:
             more = f", nor have {len(untimed) - 1:,} more rows" * (len(untimed) > 1)
-            self._tell(f"{table.where(untimed[0])} has no time in '{clock}'{more}. Such a row is left out.")
-        self._values, zones = {}, list(map(zone_written, table.text(clock), times)) if clock else []
+            self._tell(f"{table.where(untimed[0])} has no time{more}. Such a row is left out.")
+        self._values, zones = {}, list(map(zone_written, table.text(clock.name), times)) if clock else []
         latest = {  # a later row corrects one of the same time
             (machine, name, moment): LabValue(name, text, moment, zone)
             for name in table

@@ -1,11 +1,12 @@
 """A lab writes local times, while readings may be in UTC, or the other way round."""
 
-import re
+import math
 import time
 from datetime import UTC, datetime
 from typing import Literal
 
 from fewtab.cells import any_number
+from fewtab.lab.clock import zone_offset
 from fewtab.sensors.times import DAY, to_seconds
 from fewtab.timelines import UNIX
 
@@ -15,10 +16,7 @@ NEARLY_NOW = 420.0  # seconds: under half of the least difference between two zo
 
 def zone_written(text: str, seconds: float) -> Zone:
     """Unix time, and a time with any zone, are read into UTC."""
-    has_zone = re.search(
-        r"(?i):\d\d(?:[.,]\d+)? ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)$", text.strip()
-    )
-    if has_zone or (any_number(text) or 0) >= UNIX[0]:
+    if not math.isnan(zone_offset(text.strip())):
         return "utc"
     return "local" if seconds % DAY or ":" in text or seconds < UNIX[0] else "day"
 
