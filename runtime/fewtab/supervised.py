@@ -75,7 +75,7 @@ class Supervised(Estimator):
         schema, clock = self.schema_, Clock(log, "log")
         x = schema.matrix(clock.frame)
         held = Past(schema, x, clock.seconds).matrix(clock.seconds - self.delay_)
-        return Encoded(held if self.delay_ else np.where(np.isnan(x), held, x))
+        return Encoded(held if self.delay_ else np.where(np.isnan(x), held, x), schema.attributes)
 
     def suggest(self, pool: Any, count: int = 1) -> Indices:
         """The positions of the rows of `pool` whose labels would help most, best first. It needs no fit."""

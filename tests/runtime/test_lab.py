@@ -208,3 +208,10 @@ def test_samples_need_times_and_values(rows, y, words):
     log, _, lab = plant()
     with pytest.raises(fewtab.InputError, match=words):
         fewtab.Regressor().fit_log(log, lab[:rows], y)
+
+
+def test_delayed_rows_are_refused_by_a_task_with_other_columns():
+    log, _, lab = plant()
+    one, other = (fitted(log.drop(columns=name), lab, delay=60) for name in "bc")
+    with pytest.raises(fewtab.InputError, match="other columns"):
+        other.predict(one.delayed(log))

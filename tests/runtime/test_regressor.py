@@ -253,3 +253,12 @@ def test_a_pandas_row_is_one_query():
     table = pd.DataFrame({"heat": [1.0, 2, 3, 4], "oven": list("abab")})
     model = Regressor().fit(table, [2, 4, 6, 8])
     assert model.predict(table.iloc[2, ::-1]) == pytest.approx(model.predict(table)[2:3])
+
+
+def test_a_pandas_row_with_numbered_columns_is_one_query():
+    table = pd.DataFrame([[1.0, 5], [2, 3], [3, 8], [4, 1]])
+    for support in (table, table.to_numpy()):
+        model = Regressor().fit(support, [2, 4, 6, 8])
+        assert model.predict(table.iloc[2]) == pytest.approx(model.predict(table)[2:3])
+        with pytest.raises(InputError, match="rows and columns"):
+            model.predict(table[0])

@@ -18,10 +18,10 @@ from fewtab.schema.plain import PlainTables
 
 
 class Encoded:
-    """Rows that are a schema's matrix already. Every method that takes queries takes these."""
+    """Rows that are the matrix of some `attributes` already. Every method that takes queries takes these."""
 
-    def __init__(self, x: Floats) -> None:
-        self.x = x
+    def __init__(self, x: Floats, attributes: Sequence[str] | None = None) -> None:
+        self.x, self.attributes = x, attributes
 
     @property
     def is_empty(self) -> Bools:
@@ -71,8 +71,14 @@ class Schema:
 
     def matrix(self, X: Any) -> Floats:
         """X in any form as (M, I) float64, with NaN for gaps. It may be X itself, so do not write to it."""
-        x = X.x if type(X) is Encoded else self._plain.matrix(X)
-        return self._any_matrix(as_frame(X)) if x is None else x
+        if type(X) is Encoded:
+            if X.attributes not in (None, self.attributes):
+                raise InputError("These rows were made for a task with other columns. Use its own `delayed`.")
+            return X.x
+        if (x := self._plain.matrix(X)) is not None:
+            return x
+        is_row = hasattr(X, "iloc") and X.shape == (len(self.columns),)  # of pandas, whatever its labels
+        return self._any_matrix(as_frame([X] if is_row else X))
 
     def row(self, row: Any) -> Floats:
         """One row (a 1-D array, a list or a mapping) as (I,)."""
