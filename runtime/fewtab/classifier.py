@@ -13,7 +13,7 @@ from fewtab.model.bundle import Model
 from fewtab.model.task import ClassificationTask
 from fewtab.recordings import SampleRate
 from fewtab.schema import Choices, Chosen, Frame, Schema
-from fewtab.supervised import Supervised
+from fewtab.supervised import Follow, Supervised
 
 LEAST_DOUBT, DOUBT_POWER = 0.02, 1.5  # of the chance that two draws disagree, which weighs a row in `suggest`
 
@@ -126,19 +126,19 @@ class Classifier(Supervised):
         right = ((predicted == codes) | gaps).all(0)
         return float(np.average(right, weights=weights)) if weights.any() else np.nan
 
-    def leave_one_out(self) -> list[HeldOutClasses]:
+    def leave_one_out(self, follow: Follow = iter) -> list[HeldOutClasses]:
         """For each label column, predict each support row from a new fit on the others.
 
         Past 64 rows, folds stand in. A class that the other rows lack has probability 0.
         """
         each = zip(self._classes, self._codes, self._class_weights, strict=True)
-        return [self._held_out(classes.labels, codes, weights) for classes, codes, weights in each]
+        return [self._held_out(classes.labels, codes, weights, follow) for classes, codes, weights in each]
 
-    def _held_out(self, classes: Array, codes: Indices, weights: Floats) -> HeldOutClasses:
+    def _held_out(self, classes: Array, codes: Indices, weights: Floats, follow: Follow) -> HeldOutClasses:
         result = HeldOutClasses(classes, codes, *np.full((2, len(codes), len(classes)), np.nan))
         by_class = np.argsort(codes, kind="stable")  # so that the folds share out each class
         labelled = by_class[codes[by_class] >= 0]
-        for fold in self._folds(labelled):
+        for fold in follow(self._folds(labelled)):
             kept, held = labelled[~fold], labelled[fold]
             present, kept_codes = np.unique(codes[kept], return_inverse=True)
             x = self.matrix_from(kept)
@@ -147,6 +147,7 @@ class Classifier(Supervised):
             result.probabilities[np.ix_(held, present)] = weighted(
                 task.probabilities(x[held]), weights[present]
             )
+            del task  # before the next takes as much memory
             result.baseline[held] = np.bincount(codes[kept], minlength=len(classes)) / len(kept)
         return result
 

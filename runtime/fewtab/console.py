@@ -4,10 +4,11 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import click
 
@@ -15,6 +16,9 @@ from fewtab.errors import InputError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 LISTED = 12  # names in one message
+QUIET_SECONDS = 4.0  # work that is done sooner shows no progress
+
+Step = TypeVar("Step")
 
 
 def printable(text: str) -> str:
@@ -42,6 +46,18 @@ def write(text: str | bytes) -> None:
 def tell(message: str) -> None:
     with suppress(OSError):  # a full disk under the messages is no reason to stop
         click.echo(printable(message), err=True)
+
+
+def with_progress(doing: str, steps: Sequence[Step]) -> Iterator[Step]:
+    """Says now and then how far the steps have got, if they take long."""
+    start = told = time.monotonic()
+    for done, step in enumerate(steps):
+        if done and (now := time.monotonic()) - told >= (
+            QUIET_SECONDS if told == start else 4 * QUIET_SECONDS
+        ):
+            told, left = now, (now - start) * (len(steps) / done - 1)
+            tell(f"{doing}: {done} of {len(steps)} done, about {left:.0f} s left.")
+        yield step
 
 
 def listed(names: Iterable[object], most: int = LISTED) -> str:

@@ -16,7 +16,7 @@ from fewtab.names import Names
 from fewtab.recordings import SampleRate
 from fewtab.scaling import Scale
 from fewtab.schema import Choices, Chosen, Frame, Schema
-from fewtab.supervised import Supervised
+from fewtab.supervised import Follow, Supervised
 
 if TYPE_CHECKING:
     from fewtab.contributions import Contributions
@@ -157,12 +157,12 @@ class Regressor(Supervised):
         pairs = zip(self._truths(y, len(predicted)), predicted.T, strict=True)
         return float(np.mean([_r_squared(truth, guess, weights) for truth, guess in pairs]))
 
-    def leave_one_out(self) -> HeldOutNumbers:
+    def leave_one_out(self, follow: Follow = iter) -> HeldOutNumbers:
         """Predict each support row from a new fit on the others. Past 64 rows, folds stand in."""
         y = np.array(self.responses_.cells).T
         result = HeldOutNumbers(y, *np.full((3, *y.shape), np.nan))
         labelled = np.flatnonzero(self._labelled)
-        for fold in self._folds(labelled):
+        for fold in follow(self._folds(labelled)):
             kept, held = labelled[~fold], labelled[fold]
             x, known = self.matrix_from(kept), np.flatnonzero(~np.isnan(y[kept]).all(0))
             others, cells = y[np.ix_(kept, known)], np.ix_(held, known)
@@ -171,6 +171,7 @@ class Regressor(Supervised):
                 result.predicted[cells], result.spread[cells] = task.distribution(x[held])
             else:
                 result.predicted[cells] = task.mean(x[held])
+            del task  # before the next takes as much memory
             result.baseline[cells] = np.nanmean(others, 0)
         result.predicted.clip(*self.bounds_, out=result.predicted)
         return result

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,8 +22,13 @@ from fewtab.schema.responses import Responses
 if TYPE_CHECKING:
     from fewtab.lab.join import Join, Span
 
-MAX_REFITS = 64  # a larger support is split into folds
-FOLDS, MANY_ROWS, FEW_FOLDS = 10, 2000, 2  # past so many rows, half of them predict about as well as all
+MAX_REFITS, WIDE = (
+    64,
+    2000,
+)  # a support with more rows, or more attributes times responses, is split into folds
+FOLDS = {2000: 2, 500: 3, 0: 10}  # past so many rows; of many, a part predicts about as well as all
+
+Follow = Callable[[Sequence[Bools]], Iterable[Bools]]  # is given the folds, as a progress bar is
 
 
 class Supervised(Estimator):
@@ -109,17 +114,21 @@ class Supervised(Estimator):
         """The support's matrix. Where a delay was searched for, only these rows have had a say in it."""
         return self.join_.matrix_from(rows) if self.join_ else self.support_.x
 
-    def _folds(self, rows: Indices) -> Iterator[Bools]:
+    def _folds(self, rows: Indices) -> list[Bools]:
         """Masks of the rows to hold out in turn, if any others are left. A sample's repeats go together."""
         samples = self.join_.seconds[self.join_.covered[rows]] if self.join_ else rows
         _, first, places = np.unique(samples, return_index=True, return_inverse=True)
         folds = first.argsort().argsort()[places] % self.fold_count(len(rows))
-        return (folds == fold for fold in range(folds.max() + 1 if folds.any() else 0))
+        return [folds == fold for fold in range(folds.max() + 1 if folds.any() else 0)]
 
     def fold_count(self, rows: int) -> int:
         """Into how many parts `leave_one_out` splits so many rows."""
-        most = FOLDS if self.join_ and self.join_.found else MAX_REFITS  # each has a search of its own
-        return rows if rows <= most else FOLDS if rows <= MANY_ROWS else FEW_FOLDS
+        is_wide = self.support_.x.shape[1] * len(self.responses_.names) > WIDE
+        if (
+            rows <= MAX_REFITS and not is_wide and not (self.join_ and self.join_.found)
+        ):  # a search is slow too
+            return rows
+        return min(rows, next(folds for least, folds in FOLDS.items() if rows > least))
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header, arrays = super().to_saved()

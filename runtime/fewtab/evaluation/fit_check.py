@@ -1,15 +1,17 @@
 """How good a fit is, from its own rows: the leave-one-out error, and the rows that look wrong."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fewtab.arrays import Floats
 from fewtab.classifier import Classifier, HeldOutClasses
+from fewtab.console import with_progress
 from fewtab.model.distribution import half_width
 from fewtab.regressor import HeldOutNumbers, Regressor
 from fewtab.sensors.strays import Suspect
-from fewtab.supervised import Supervised
+from fewtab.supervised import Follow, Supervised
 
 FALSE_SUSPICION = 0.005  # of naming a sound row, if the intervals held so far out. Real tails are heavier.
 UNLIKELY_LABEL = 0.05
@@ -32,12 +34,12 @@ def check_fit(estimator: Supervised) -> list[FitCheck]:
     names = estimator.responses_.names
     folds = estimator.fold_count(rows := len(estimator.support_.x))
     method = "leave-one-out" if folds == rows else f"{folds}-fold"
+    follow: Follow = partial(with_progress, "Checking the fit on held-out rows")
     if isinstance(estimator, Classifier):
-        return [
-            _classes(name, method, held) for name, held in zip(names, estimator.leave_one_out(), strict=True)
-        ]
+        pairs = zip(names, estimator.leave_one_out(follow), strict=True)
+        return [_classes(name, method, held) for name, held in pairs]
     assert isinstance(estimator, Regressor)
-    together = estimator.leave_one_out()
+    together = estimator.leave_one_out(follow)
     each = [HeldOutNumbers(*(part[:, at] for part in together)) for at in range(len(names))]
     return [_numbers(name, method, held) for name, held in zip(names, each, strict=True)]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.console import counted, listed, tell
+from fewtab.console import counted, listed, tell, with_progress
 from fewtab.errors import InputError
 from fewtab.evaluation import baselines
 from fewtab.evaluation.fit_check import root_mean_square
@@ -59,7 +59,8 @@ def learning_curves(bundles: Mapping[str, Bundle], task: Task, splits: int, seed
     """A split has one set of queries, and nested supports."""
     y, sizes, numeric = task.y, task.sizes, task.y.dtype.kind == "f"
     errors, held = (defaultdict[str, Floats](lambda: np.zeros(len(sizes))) for _ in range(2))
-    for order, queries in _splits(task, splits, np.random.default_rng(seed)):
+    drawn = list(_splits(task, splits, np.random.default_rng(seed)))
+    for order, queries in with_progress(f"Evaluating {task.name}", drawn):
         for at, size in enumerate(sizes):
             x = task.x(rows := order[:size])
             predict = _predict_numbers if numeric else _predict_classes
@@ -79,7 +80,7 @@ def _splits(task: Task, count: int, rng: np.random.Generator) -> Iterator[tuple[
     for cut in cuts if task.in_time else [rows] * count:
         order = rng.permutation(cut) if task.y.dtype.kind == "f" else _each_class_first(task.y[:cut], rng)
         queries = cut + rng.permutation(rows - cut) if task.in_time else order[largest:]
-        yield order, queries[:MOST_QUERIES]
+        yield order[:largest].copy(), queries[:MOST_QUERIES].copy()
 
 
 def _each_class_first(codes: Indices, rng: np.random.Generator) -> Indices:

@@ -4,12 +4,12 @@ Each delay is judged by the Bayesian evidence for ridge regressions: on each sen
 them and their squares. A short delay is taken to be likelier than a long one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fewtab.arrays import Floats, Indices
+from fewtab.arrays import Bools, Floats, Indices
 from fewtab.lab.past import Past, waits
 from fewtab.scaling import Scale
 
@@ -47,9 +47,12 @@ class DelaySearch:
         steps = (
             np.arange(self._most + 1) if self._most < count else np.geomspace(1, self._most + 1, count) - 1
         )
-        odds: dict[int, float] = {}
+        odds, targets = dict[int, float](), list(self._targets(samples))
         while untried := {round(step) for step in steps.tolist()} - odds.keys():
-            odds |= {step: self._evidence(samples, step * self._step) - np.log1p(step) for step in untried}
+            for step in untried:
+                x = self._past.matrix(self._seconds[samples] - step * self._step)
+                z = np.nan_to_num(Scale(x).standardise(x)).clip(-FARTHEST, FARTHEST)
+                odds[step] = sum(_log_evidence(z[known], forms) for known, forms in targets) - np.log1p(step)
             tried = np.array(sorted(odds))
             density = np.array([odds[step] for step in tried])
             best = int(density.argmax())
@@ -59,14 +62,12 @@ class DelaySearch:
         ends = tried[best], min(low, tried[best]), max(high, tried[best]), self._most
         return Delay(*(float(end * self._step) for end in ends))
 
-    def _evidence(self, samples: Indices, delay: float) -> float:
-        x = self._past.matrix(self._seconds[samples] - delay)
-        z, total = np.nan_to_num(Scale(x).standardise(x)).clip(-FARTHEST, FARTHEST), 0.0
+    def _targets(self, samples: Indices) -> Iterator[tuple[Bools, list[Floats]]]:
+        """For each response that varies, which of the samples have it, and its forms."""
         for response in self._responses:
             known = ~np.isnan(response[samples, 0])
             if known.sum() > 2 and np.ptp(y := response[samples[known]], axis=0).any():
-                total += _log_evidence(z[known], _forms(y))
-        return total
+                yield known, _forms(y)
 
 
 def _forms(y: Floats) -> list[Floats]:

@@ -1,6 +1,7 @@
 """The roles of a machine's columns: sensor, context, clock, counter, meter, other housekeeping or label."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -47,9 +48,14 @@ def role_of(name: str, values: Floats) -> Role | None:
     return next((role for role, named in _RISING.items() if any(map(named.fullmatch, spellings))), None)
 
 
+@lru_cache(maxsize=4096)
+def _may_have_role(name: str) -> bool:
+    return role_of(name, np.empty(0)) is not None
+
+
 def frame_roles(frame: Frame) -> dict[int, Role]:
     """The role of each column that has one, by position."""
-    named = [at for at, name in enumerate(frame.names) if role_of(name, np.empty(0))]
+    named = [at for at, name in enumerate(frame.names) if _may_have_role(name)]
     numbers = {at: frame.numbers(at) for at in named if frame.array(at).dtype.kind != "M"}
     roles = {
         at: role_of(frame.names[at], values) for at, (values, stray) in numbers.items() if not stray.all()

@@ -227,3 +227,9 @@ def test_a_saved_task_with_no_delay_holds_readings_too(run):
 def test_one_targets_bounds_leave_the_others_as_classes(run, table):
     table("t.csv", x=range(8), level=np.arange(8) * 1.5, passed=[0, 1] * 4)
     assert "passed_p_1" in run("predict t.csv t.csv --target level,passed --bounds level=0..").columns
+
+
+def test_slow_work_says_how_far_it_has_got(run, monkeypatch):
+    monkeypatch.setattr("fewtab.console.QUIET_SECONDS", 0)
+    assert "held-out rows: 9 of 10 done" in run("fit lab.csv --target viscosity -o task.fewtab").err
+    assert "viscosity: 2 of 3 done" in run("evaluate history.csv --target viscosity --rows 5 --splits 3").err
