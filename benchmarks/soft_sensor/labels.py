@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy import peers
+from benchmarks.accuracy.scores import SOLVED
 from benchmarks.accuracy.suites import QUERIES, Table, is_formula, read_tables
 from benchmarks.tables import markdown
 from fewtab import Regressor
@@ -51,18 +52,19 @@ def large_pool() -> str:
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
-@click.option("--repeats", default=3)
+@click.option("--repeats", default=5)
 def main(folder: Path, repeats: int) -> None:
     print(large_pool(), flush=True)
     warnings.simplefilter("ignore")
     tables = [
         table for table in read_tables(folder) if len(table.y) >= QUERIES + 80 and not is_formula(table)
     ]
-    found = [row for table in tables * repeats for row in errors(table)]
-    means = pd.DataFrame(found, columns=["rows", "method", "size", "error"]).groupby(
-        ["rows", "method", "size"]
+    found = [(table.name, *row) for table in tables * repeats for row in errors(table)]
+    keys = ["rows", "method", "size"]
+    by_table = (
+        pd.DataFrame(found, columns=["table", *keys, "error"]).groupby([*keys, "table"])["error"].mean()
     )
-    each = means["error"].mean().unstack()
+    each = np.exp(np.log(by_table.clip(lower=SOLVED)).groupby(keys).mean()).unstack()  # as for the accuracy
     is_peer = each.index.get_level_values("method") != "fewtab"
     both = {"fewtab": each[~is_peer].droplevel("method"), "best peer": each[is_peer].groupby("rows").min()}
     print(f"{len(tables)} ordinary tables", pd.concat(both).round(3), sep="\n")
