@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fewtab.storage import Location
     from fewtab.zero_shot import ZeroShot
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Classifier", "Detector", "FewtabError", "Monitor", "Regressor", "ZeroShot", "load", "read_table"]
 
 # Imported on first use, so that a process pays only for what it calls.
