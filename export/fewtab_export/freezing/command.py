@@ -10,7 +10,7 @@ from fewtab.console import check_output, listed, tell
 from fewtab.errors import needs_extra
 
 
-@click.command()
+@click.command(short_help="Turn a saved task into one ONNX file, or plain C.")
 @click.argument("task", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "-o", "--output", required=True, type=options.OUTPUT_FILE, help="NAME.onnx, or NAME.c and its NAME.h."

@@ -8,7 +8,7 @@ from fewtab import options
 from fewtab.console import listed, tell
 
 
-@click.command()
+@click.command(short_help="Teach a monitor about a past event, or a predictor a lab value.")
 @click.argument("state", type=click.Path(exists=True, path_type=Path))
 @click.option("--event", type=int, metavar="ID", help="An event that `watch` wrote or `inspect` lists.")
 @click.option("--normal", is_flag=True, help="The event was a normal way for the machine to run.")
