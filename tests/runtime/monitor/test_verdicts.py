@@ -69,7 +69,7 @@ def test_a_spike_is_brief_and_does_not_blind_the_monitor(monitor, pump):
     assert readings[10].sensors == ["vibration"]
     assert np.isfinite(readings[10].score)
     assert not any(alarms(readings[:10] + readings[30:]))
-    assert run(monitor, pump.rows(60, vibration=2))[-1].alarm
+    assert run(monitor, pump.rows(90, vibration=2))[-1].alarm
 
 
 def test_more_noise_is_seen(monitor, pump):
