@@ -102,11 +102,8 @@ def is_status_word_name(name: str) -> bool:
 def refuse_long_format(frame: Frame, schema: Schema) -> None:
     """A table that holds only tags and their values would be watched as one sensor."""
     numbers = [column.name for column in schema.used if column.kind == "number"]
-    tags = [
-        name
-        for at, name in enumerate(frame.names)
-        if part_named(name) == "tag" and len({*frame.values(at)}) > 1
-    ]
+    named = [at for at, name in enumerate(frame.names) if part_named(name) == "tag" and name not in numbers]
+    tags = [frame.names[at] for at in named if 1 < len({*frame.array(at).tolist()}) <= frame.rows / 2]
     values = [name for name in numbers if part_named(name) == "value"]
     if tags and values and all(map(part_named, numbers)):
         raise InputError(
@@ -124,7 +121,7 @@ def sensor_mask(schema: Schema, context: Chosen, use: Chosen) -> Bools:
         name = names[position]
         raise InputError(f"The context '{name}' is {schema.left_out[name]}. Name it in use= (--use) as well.")
     for position in schema.positions:
-        if position not in chosen and _ANSWER_KEY.fullmatch(words(names[position])):
+        if position not in chosen and _ANSWER_KEY.fullmatch(words(names[position].replace("%", "pct"))):
             raise InputError(
                 f"The column '{names[position]}' looks like an answer key. If it marks faults, pass it as y "
                 "(--label) and not in X. Otherwise name it in ignore= (--ignore), or in use= (--use) if it "

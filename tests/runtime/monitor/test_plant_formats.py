@@ -242,3 +242,9 @@ def test_a_long_table_from_python_is_not_taken_for_one_sensor(rows):
     with pytest.raises(InputError, match="a row for each sensor and time, named in 'tag'"):
         package.Monitor().fit(long)
     assert package.Monitor(use="value").fit(long).describe()["learned"]["sensors"] == ["value"]
+
+
+def test_sensors_that_are_only_named_like_tags_or_labels_are_watched(rows):
+    for names in (("signal", "value"), ("failure %", "flow")):
+        table = [dict(zip(names, (row["pressure"], row["flow"]), strict=True)) for row in rows]
+        assert package.Monitor().fit(table).describe()["learned"]["sensors"] == list(names)

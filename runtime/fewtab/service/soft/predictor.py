@@ -38,8 +38,7 @@ class Predictor:
         self._saved = self._current = saved
         self.columns, self.targets = saved.schema_.used, saved.responses_.names
         self.names, self.has_numbers = tuple(saved.schema_.names), saved.kind == "Regressor"
-        self.delay = float(getattr(saved, "delay_", 0.0))
-        self.holds_values = saved.is_joined_
+        self.delay, self.holds_values = saved.delay_, saved.is_joined_
 
     def inputs(self, cells: Cells) -> Cells:
         """Its columns of a reading, with a gap for each bad cell."""
