@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import fewtab_models
@@ -26,6 +26,11 @@ class Bundle:
         self.source, self.manifest = source, manifest
         self.identity = identity_of(manifest)
         self.encoder, self.predictor = Graph(encoder), Graph(predictor, runs_often=True)
+
+    @cached_property
+    def large_encoder(self) -> Graph:
+        """For large supports. One block for all of a run's temporaries is faster, but fragments the heap."""
+        return Graph(self.encoder.serialised, in_one_block=False)
 
     @property
     def shipped(self) -> bool:

@@ -14,10 +14,11 @@ from fewtab.arrays import Array
 class Graph:
     """Runs on one thread, holds no memory between calls, and may be shared between threads."""
 
-    def __init__(self, serialised: bytes, runs_often: bool = False) -> None:
+    def __init__(self, serialised: bytes, runs_often: bool = False, in_one_block: bool = True) -> None:
         self.serialised, options = serialised, onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # a pool spins between calls
         options.enable_cpu_mem_arena = False  # an arena keeps its peak
+        options.enable_mem_pattern = in_one_block
         # Optimising would triple the time to open a graph, and does not make these run faster.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         # Packing the weights takes time too, which only a graph that runs for every reading wins back.

@@ -16,6 +16,7 @@ _STATE_NUMBERS = 12_000_000  # the state of one task stays near 100 MB
 _FEWEST_ROWS = 32  # unless that would leave fewer rows than this
 _WIDEST_STATE = 3 * _STATE_NUMBERS  # past this at those rows, each response takes only its best attributes
 _ATTRIBUTE_PAIRS = 40_000_000  # and past so many pairs for all responses, which take about ten seconds
+_LARGE_ROWS = 100  # past this, an encoding takes megabytes
 _ENCODER_CELLS = 60_000  # responses are encoded in groups of about this many cells, to bound memory
 _PREDICTOR_CELLS = 48_000  # and queries in chunks that stay in the processor's cache
 _HUGE_UNIT = 1e269  # times a float32, a larger one can overflow
@@ -47,11 +48,12 @@ class Solve:
         if bundle.manifest["separable"]:
             size = min(max(_ENCODER_CELLS // ((rows + attributes) * (attributes + 8)), 1), responses)
         support = self._inputs.support(y, allowed)
+        encoder = bundle.large_encoder if rows > _LARGE_ROWS else bundle.encoder
         self.groups: list[tuple[slice, dict[str, Array]]] = []
         for start in range(0, responses, size):
             group = slice(start, start + size)
             own = {name: support[name][group] for name in ("x_mask", "y", "y_mask")}
-            self.groups.append((group, bundle.encoder.run(support | own)))
+            self.groups.append((group, encoder.run(support | own)))
         self._chunk = max(_PREDICTOR_CELLS // (size * (rows + 2 * attributes + 8 * classes)), 32)
         self._shape = responses, classes
         self._idle: list[_RowCall] = []
