@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewtab.arrays import Array, Floats, Indices
-from fewtab.scaling import Scale
+from fewtab.scaling import z_scores
 
 MOST_STARTS = 64  # support rows that paths start from
 EXACT_PATHS, PATHS, MOST_STEPS = 768, 128, 8000  # for one query
@@ -55,7 +55,7 @@ def shapley_values(
 
 def _paths(support: Floats, owners: Indices) -> tuple[Floats, Indices]:
     """Each path's first row, and the turn of each column on it. Neither depends on the table's order."""
-    z, columns = np.nan_to_num(Scale(support).standardise(support)), int(owners[-1]) + 1
+    z, columns = z_scores(support), int(owners[-1]) + 1
     size = (z * z + z).sum(1)
     paths = max(min(PATHS, MOST_STEPS // columns), 2)
     count = min(len(support), MOST_STARTS, paths // 2)

@@ -143,7 +143,7 @@ class Regressor(Supervised):
 
     @np.errstate(invalid="ignore")  # a response that never varied has infinite spreads
     def _doubt(self, q: Floats) -> Floats:
-        if "intervals" not in self.bundle_.manifest["capabilities"]:
+        if not self.bundle_.offers("intervals"):
             return np.ones(len(q))
         spread = self.task_.distribution(q)[1]
         return np.asarray(
@@ -167,7 +167,7 @@ class Regressor(Supervised):
             x, known = self.matrix_from(kept), np.flatnonzero(~np.isnan(y[kept]).all(0))
             others, cells = y[np.ix_(kept, known)], np.ix_(held, known)
             task = RegressionTask(self.bundle_, x[kept], others)
-            if "intervals" in self.bundle_.manifest["capabilities"]:
+            if self.bundle_.offers("intervals"):
                 result.predicted[cells], result.spread[cells] = task.distribution(x[held])
             else:
                 result.predicted[cells] = task.mean(x[held])

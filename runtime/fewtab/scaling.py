@@ -37,6 +37,11 @@ class Scale:
         return standardise_within(values, self._floor, self._ceiling, self._centre, self._spread)
 
 
+def z_scores(values: Floats) -> Floats:
+    """Rows (N, I) on their own scale, with 0 in the gaps."""
+    return np.nan_to_num(Scale(values).standardise(values))
+
+
 def standardise_within(
     values: Floats, floor: Floats, ceiling: Floats, centre: Floats, spread: Floats
 ) -> Floats:

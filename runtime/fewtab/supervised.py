@@ -22,10 +22,8 @@ from fewtab.schema.responses import Responses
 if TYPE_CHECKING:
     from fewtab.lab.join import Join, Span
 
-MAX_REFITS, WIDE = (
-    64,
-    2000,
-)  # a support with more rows, or more attributes times responses, is split into folds
+# A support with more rows, or more attributes times responses, is split into folds.
+MAX_REFITS, WIDE = 64, 2000
 FOLDS = {2000: 2, 500: 3, 0: 10}  # past so many rows; of many, a part predicts about as well as all
 
 Follow = Callable[[Sequence[Bools]], Iterable[Bools]]  # is given the folds, as a progress bar is
@@ -124,9 +122,8 @@ class Supervised(Estimator):
     def fold_count(self, rows: int) -> int:
         """Into how many parts `leave_one_out` splits so many rows."""
         is_wide = self.support_.x.shape[1] * len(self.responses_.names) > WIDE
-        if (
-            rows <= MAX_REFITS and not is_wide and not (self.join_ and self.join_.found)
-        ):  # a search is slow too
+        is_searched = self.join_ and self.join_.found
+        if rows <= MAX_REFITS and not is_wide and not is_searched:
             return rows
         return min(rows, next(folds for least, folds in FOLDS.items() if rows > least))
 

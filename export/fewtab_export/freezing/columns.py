@@ -31,7 +31,7 @@ def attributes(schema: Schema, x: Any) -> Any:
 
 def positions(schema: Schema, matrix: Floats) -> Floats:
     """The reverse of `attributes`."""
-    rows = matrix[:, np.searchsorted(schema.owners, np.arange(len(schema.used)))]
+    rows = matrix[:, schema.first_attributes]
     for at, column in enumerate(schema.used):
         if column.categories:
             shares = matrix[:, schema.owners == at]

@@ -35,7 +35,7 @@ def freeze(task: Path, output: Path, coverage: float | None, overwrite: bool, mo
     loaded = fewtab.load(task, model)
     if not isinstance(loaded, fewtab.Regressor):
         options.refuse(f"to a {type(loaded).__name__.lower()}", coverage=coverage)
-    frozen, paths, flash, stack = write_frozen(loaded, output, coverage or 0.9, overwrite)
+    frozen, paths, flash, stack = write_frozen(loaded, output, coverage or options.COVERAGE, overwrite)
     tell(f"Wrote {' and '.join(map(str, paths))}, checked against {task} on {len(frozen.trial.rows)} rows.")
     tell(f"Columns: {listed(column.name for column in frozen.columns)}.")
     tell(f"Outputs: {listed(frozen.outputs)}.")

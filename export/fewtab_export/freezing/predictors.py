@@ -20,7 +20,7 @@ MARGIN = 2e-3  # of a response's spread, or of a probability; float32 sums diffe
 
 
 def freeze_regressor(task: Regressor, coverage: float) -> Frozen:
-    has_intervals = "intervals" in task.bundle_.manifest["capabilities"]
+    has_intervals = task.bundle_.offers("intervals")
     names, parts = task.responses_.names, ("prediction", "low", "high") if has_intervals else ("prediction",)
 
     def answer(task: Regressor, X: Any) -> dict[str, Any]:

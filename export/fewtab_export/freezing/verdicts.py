@@ -8,7 +8,7 @@ import numpy as np
 
 from fewtab import Monitor
 from fewtab.monitor import allowance, certain, judge, reporter
-from fewtab.monitor.findings import FIRST_CAUSE, SIZE, TROUBLE, URGENT
+from fewtab.monitor.findings import SIZE, TROUBLE, URGENT
 from fewtab_export.freezing.memory import Memory
 from fewtab_export.freezing.network import Network
 
@@ -48,7 +48,7 @@ class Verdicts:
         absent_for = memory["absent_for"] = np.where(known, 0, memory["absent_for"] + 1)
         missing = (absent_for > self._judge.absences.longest) | (absent_for.min() >= certain.BLIND)
         bounds = [certain.Bounds(mode, self._judge.schema, limit) for mode in self._network.modes]
-        now = np.stack([_excess(each, x)[watched] for each in bounds]).astype(np.float32)
+        now = np.stack([each.excess(x, watched) for each in bounds]).astype(np.float32)
         memory["excess"] = np.where(known, now, np.where(missing, 1, memory["excess"]))
         excess = self._network.current(memory["excess"][at] for at in range(len(bounds)))
         most = excess.max()
@@ -115,27 +115,17 @@ class Verdicts:
         in_health.note_health(findings)
         memory.change(has_begun, vars(at_onset))
         memory.change(is_due & ~in_trouble, vars(in_health))
-        cause = findings[:, FIRST_CAUSE:].argmax(1)
-        may_settle = np.asarray(allowance.MAY_SETTLE, like=cause)[cause] & (
-            findings[:, TROUBLE] > allowance.SUSPECT
-        )
         smoothness = self._network.current(
             m.baseline.smoothness.astype(np.float32) for m in self._network.modes
         )
-        rise = np.maximum(allowance.MOST_DOUBT * smoothness * may_settle - memory["doubt"], 0)
-        doubt = memory["doubt"] + rise * (allowance.EVERY / allowance.DOUBT_READINGS)
-        memory.change(is_due & in_trouble, {"doubt": doubt})
+        troubled = self._allowance(memory)
+        troubled.note_trouble(findings, smoothness)
+        memory.change(is_due & in_trouble, {"doubt": troubled.doubt})
 
     def _allowance(self, memory: Memory) -> Any:
         margins = copy.copy(self._judge.allowance)
         vars(margins).update({name: memory[name] for name in vars(margins)})
         return margins
-
-
-def _excess(bounds: certain.Bounds, x: Any) -> Any:
-    """`Bounds.excess`. It passes 1 where a column is outside its bounds."""
-    bound = np.where(x > bounds._centre, bounds._high, bounds._low) - bounds._centre
-    return np.nan_to_num((x - bounds._centre) / bound, nan=1.0).clip(1, 1e6)
 
 
 def _suspicion(odds: Any) -> Any:

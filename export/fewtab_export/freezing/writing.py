@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fewtab import Classifier, Detector, Monitor, Regressor
+from fewtab.options import COVERAGE
 from fewtab.storage import replace_atomically
 from fewtab_export.freezing import predictors
 from fewtab_export.freezing.c_body import c_body
@@ -25,7 +26,7 @@ class Written(NamedTuple):
     stack: int | None
 
 
-def write_frozen(task: Task, output: Path, coverage: float = 0.9, overwrite: bool = False) -> Written:
+def write_frozen(task: Task, output: Path, coverage: float = COVERAGE, overwrite: bool = False) -> Written:
     """`output` ends in .onnx or .c. `coverage` is that of a regressor's intervals."""
     if output.suffix not in (".onnx", ".c"):
         raise FreezingError(f"The name {output} must end in .onnx or .c, to say which to write.")

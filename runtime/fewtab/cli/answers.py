@@ -111,7 +111,7 @@ def _numbers(regressor: "Regressor", query: Any, coverage: float) -> Iterator[An
 
 
 def has_intervals(regressor: "Regressor") -> bool:
-    return "intervals" in regressor.bundle_.manifest["capabilities"]
+    return regressor.bundle_.offers("intervals")
 
 
 def digits_for(support: Floats) -> int:

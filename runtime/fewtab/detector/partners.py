@@ -8,7 +8,7 @@ import numpy as np
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.detector.subsets import representative_rows
 from fewtab.model.inputs import Inputs
-from fewtab.scaling import Scale
+from fewtab.scaling import z_scores
 
 _PARTNERS, _MOST_ROWS = 8, 256
 _BEND = 4.0  # standard deviations, past which a partner's square grows no more
@@ -79,6 +79,6 @@ class PartnerRegressions:
 
 def _best_partners(x: Floats, watched: Indices, allowed: Bools) -> Indices:
     """For each watched column, the few that are most correlated with it, the allowed ones first."""
-    z = np.nan_to_num(Scale(x).standardise(x))
+    z = z_scores(x)
     closeness = np.where(allowed, np.abs(z[:, watched].T @ z / len(z)).round(9), -1)
     return np.argsort(-closeness, kind="stable")[:, :_PARTNERS]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewtab.arrays import Array, Floats
-from fewtab.scaling import Scale
+from fewtab.scaling import Scale, z_scores
 
 BLOCKS = 3
 _STANDARD_ERRORS = 3.0  # a weaker correlation between neighbouring rows may be chance
@@ -24,7 +24,7 @@ def drift(x: Floats) -> float:
     The blocks' means of a standardised column have a variance of about (BLOCKS - 1) / N, with its effective
     row count for N. This is the root of the largest excess, discounted for a longer log.
     """
-    z, rows = np.nan_to_num(Scale(x).standardise(x)), len(x)
+    z, rows = z_scores(x), len(x)
     correlated = np.vecdot(z[1:].T, z[:-1].T) > _STANDARD_ERRORS * np.sqrt(rows)
     if not correlated.any():
         return 0.0

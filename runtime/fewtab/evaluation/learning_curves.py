@@ -93,11 +93,8 @@ def _predict_numbers(bundles: Mapping[str, Bundle], x: Floats, y: Floats, q: Flo
     """Each method's predictions (M,), or with their intervals' ends (3, M)."""
     answers = {}
     for name, bundle in bundles.items():
-        task, has_intervals = (
-            RegressionTask(bundle, x, y[:, None]),
-            "intervals" in bundle.manifest["capabilities"],
-        )
-        answers[name] = np.array(task.interval(q, COVERAGE) if has_intervals else task.mean(q))
+        task = RegressionTask(bundle, x, y[:, None])
+        answers[name] = np.array(task.interval(q, COVERAGE) if bundle.offers("intervals") else task.mean(q))
     scale = Scale(y[:, None])
     for name, scaled in _run(baselines.REGRESSION, x, scale.standardise(y[:, None]), q).items():
         answers[name] = scaled * scale.spread + scale.centre

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewtab.arrays import Bools, Floats, Indices
 from fewtab.lab.past import Past, waits
-from fewtab.scaling import Scale
+from fewtab.scaling import z_scores
 
 LONGEST_STEPS, LONGEST_SHARE = 200, 0.2  # the search reaches so many rows back, within this share of the log
 SIGNALS = np.array([0.3, 3, 30, 300, 1e4])  # the ratios of signal to noise that are tried
@@ -51,7 +51,7 @@ class DelaySearch:
         while untried := {round(step) for step in steps.tolist()} - odds.keys():
             for step in untried:
                 x = self._past.matrix(self._seconds[samples] - step * self._step)
-                z = np.nan_to_num(Scale(x).standardise(x)).clip(-FARTHEST, FARTHEST)
+                z = z_scores(x).clip(-FARTHEST, FARTHEST)
                 odds[step] = sum(_log_evidence(z[known], forms) for known, forms in targets) - np.log1p(step)
             tried = np.array(sorted(odds))
             density = np.array([odds[step] for step in tried])

@@ -18,7 +18,7 @@ class Past:
         order = np.flatnonzero(~np.isnan(seconds))[:: -1 if is_falling(seconds) else 1]
         order = order[seconds[order].argsort(kind="stable")]
         self.seconds = seconds[order]
-        known = ~np.isnan(x[:, np.searchsorted(schema.owners, np.arange(len(schema.used)))][order])
+        known = ~np.isnan(x[:, schema.first_attributes][order])
         self._columns: dict[bytes, tuple[list[int], Indices, Floats, Floats]] = {}
         for column, has_value in enumerate(known.T):  # those that are logged together are looked up together
             if (key := np.packbits(has_value).tobytes()) not in self._columns:

@@ -36,8 +36,11 @@ class Bundle:
     def shipped(self) -> bool:
         return self.source in fewtab_models.NAMES
 
+    def offers(self, capability: str) -> bool:
+        return capability in self.manifest["capabilities"]
+
     def require(self, capability: str) -> None:
-        if capability not in self.manifest["capabilities"]:
+        if not self.offers(capability):
             offered = ", ".join(self.manifest["capabilities"])
             raise InputError(
                 f"The model '{self.source}' has no '{capability}' capability. It has: {offered}."

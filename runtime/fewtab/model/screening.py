@@ -8,14 +8,14 @@ import numpy as np
 from fewtab.arrays import Array, Floats, Indices
 from fewtab.model.inputs import class_responses
 from fewtab.model.solve import Classes, Numbers
-from fewtab.scaling import Scale
+from fewtab.scaling import Scale, z_scores
 
 _ROOM = 3  # a response takes this many times fewer attributes than it could afford: its own solve costs more
 
 
 def relatedness(x: Floats, y: Floats) -> Floats:
     """(J, I): each squared correlation, over the rows in which the response is known. Both may have gaps."""
-    z, signal = (np.nan_to_num(Scale(values).standardise(values)) for values in (x, y))
+    z, signal = (z_scores(values) for values in (x, y))
     known = (~np.isnan(y)).T.astype(np.float64)
     count = np.maximum(known.sum(1, keepdims=True), 1)
     variation = known @ z**2 - (known @ z) ** 2 / count

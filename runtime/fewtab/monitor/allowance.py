@@ -45,6 +45,7 @@ class Allowance:
         self.unease = np.maximum(self.unease - MOST_UNEASE * LEAD_UP / UNEASE_READINGS, 0)
 
     def note_trouble(self, findings: Array, smoothness: Floats) -> None:
-        may_settle = MAY_SETTLE[findings[:, FIRST_CAUSE:].argmax(1)] & (findings[:, TROUBLE] > SUSPECT)
+        causes = findings[:, FIRST_CAUSE:].argmax(1)  # `like` lets `fewtab freeze` trace the look-up
+        may_settle = np.asarray(MAY_SETTLE, like=causes)[causes] & (findings[:, TROUBLE] > SUSPECT)
         rise = np.maximum(MOST_DOUBT * smoothness * may_settle - self.doubt, 0)
         self.doubt = self.doubt + rise * (EVERY / DOUBT_READINGS)

@@ -97,7 +97,8 @@ class Bounds:
     def excess(self, x: Floats, columns: Indices) -> Floats:
         """How many times as far from the centre as its bound each of these columns is."""
         bound = np.where(x > self._centre, self._high, self._low) - self._centre
-        return np.asarray(np.nan_to_num(((x - self._centre) / bound)[columns], nan=1.0).clip(1, 1e6))
+        excess: Floats = np.nan_to_num(((x - self._centre) / bound)[columns], nan=1.0).clip(1, 1e6)
+        return excess
 
 
 class Absences:

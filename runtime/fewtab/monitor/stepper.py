@@ -20,7 +20,7 @@ RECENT = "recent"  # the memory that is a running average of the readings
 def monitor_bundle(model: Model) -> Bundle:
     """A few-shot bundle that detects anomalies holds no monitor, so the shipped one stands in for it."""
     bundle = open_bundle(model or SHIPPED)
-    if "detect" in bundle.manifest["capabilities"]:
+    if bundle.offers("detect"):
         warnings.warn(
             f"'{model}' is a few-shot model, so the shipped '{SHIPPED}' watches in its place.", Notice, 3
         )

@@ -97,12 +97,8 @@ def _cells(request: Request) -> CellReader:
     return CellReader(request.choices.get("missing"))
 
 
-def _words(table: Columns, name: str, request: Request) -> Array:
-    return _cells(request).words(as_frame(table.select([name])), 0)
-
-
 def class_labels(table: Columns, name: str, request: Request) -> Array:
-    return _as_written(_words(table, name, request))
+    return _as_written(_cells(request).words(as_frame(table.select([name])), 0))
 
 
 def holds_classes(table: Columns, name: str, request: Request) -> bool:

@@ -51,6 +51,11 @@ class Schema:
         """The columns that are not used, each with its reason."""
         return {column.name: LEFT_OUT[column.kind] for column in self.columns if not column.used}
 
+    @property
+    def first_attributes(self) -> Indices:
+        """For each used column, where its attributes begin in the matrix."""
+        return np.searchsorted(self.owners, np.arange(len(self.used)))
+
     @cached_property
     def owners(self) -> Indices:
         """For each attribute of the matrix, its column's index in `used` and `names`."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-COVERAGE = 0.9
+from fewtab.options import COVERAGE
+
 FIRST_PATIENCE = 60.0  # seconds without a reading that are borne before their pace is known
 
 

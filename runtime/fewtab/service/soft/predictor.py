@@ -80,7 +80,7 @@ class Predictor:
 
     def _numbers(self, inputs: Cells, coverage: float) -> Iterator[Record]:
         """An end that is not bounded is None."""
-        if "intervals" not in self._current.bundle_.manifest["capabilities"]:
+        if not self._current.bundle_.offers("intervals"):
             return ({"value": value} for value in self._current.predict([inputs]).ravel().tolist())
         parts = np.reshape(self._current.predict_with_interval([inputs], coverage), (3, -1))
         rows = np.where(np.isfinite(parts), parts, np.array(None)).T.tolist()

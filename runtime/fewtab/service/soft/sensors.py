@@ -9,8 +9,9 @@ from fewtab.errors import InputError
 from fewtab.monitor.events import Record
 from fewtab.monitor.monitor import Monitor
 from fewtab.names import Names
+from fewtab.options import COVERAGE
 from fewtab.sensors.times import DAY, stamp
-from fewtab.service.settings import COVERAGE, FIRST_PATIENCE
+from fewtab.service.settings import FIRST_PATIENCE
 from fewtab.service.soft.past import Held, Past
 from fewtab.service.soft.predictor import Cells, Predictor
 from fewtab.service.soft.times import Zone, converted, zone_shown
